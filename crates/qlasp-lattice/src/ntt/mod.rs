@@ -1,0 +1,150 @@
+//! The negacyclic number-theoretic transform, with Harvey's lazy butterflies.
+//!
+//! Layer `l` has `2^l` groups of butterflies. The first layers pair whole vectors. The last
+//! `log2(lanes)` pair lanes, so before each of them two neighbouring vectors are shuffled until
+//! partners face each other again. The forward transform leaves its output in that shuffled order:
+//! products do not care, and the order never reaches the wire.
+
+mod roots;
+
+pub(crate) use roots::{Direction, Plan, Twiddles, twiddles};
+
+use self::Direction::{Forward, Inverse};
+use crate::modular::{Factor, Modulus, V, pow_vartime};
+use crate::ring::Ring;
+use crate::simd::{Cpu, Lane, Vector};
+
+type Pair<R, C> = (V<R, C>, V<R, C>);
+
+/// Writes the layers out, so that each is compiled for its own constants.
+macro_rules! layers {
+    ($m:ident, $poly:ident, $direction:ident: $($l:literal)*) => {
+        const { assert!(R::N <= 1 << 10) };
+        $(layer($m, $poly, $l, $direction);)*
+    };
+}
+
+/// `[0, q) → [0, q)`
+#[inline(always)]
+pub(crate) fn forward<R: Ring, C: Cpu>(m: Modulus<R, C>, poly: &mut [R::Lane]) {
+    layers!(m, poly, Forward: 0 1 2 3 4 5 6 7 8 9);
+}
+
+/// `[0, q) → [0, q)`
+#[inline(always)]
+pub(crate) fn inverse<R: Ring, C: Cpu>(m: Modulus<R, C>, poly: &mut [R::Lane]) {
+    layers!(m, poly, Inverse: 9 8 7 6 5 4 3 2 1 0);
+}
+
+#[inline(always)]
+fn layer<R: Ring, C: Cpu>(m: Modulus<R, C>, poly: &mut [R::Lane], l: u32, direction: Direction) {
+    let (lanes, vectors) = (R::Lane::COUNT, R::N / R::Lane::COUNT);
+    if l >= R::N.ilog2() {
+        return;
+    }
+    let (poly, distance) = (&mut poly[..R::N], (vectors >> (l + 1)).max(1));
+    // One flat loop: LLVM compiles a 16-bit product badly once it has hoisted the multiplier.
+    for i in 0..vectors / 2 {
+        let group = i / distance;
+        let first = (i + group * distance) * lanes;
+        let second = first + distance * lanes;
+        let (a, b) = (m.load(&poly[first..]), m.load(&poly[second..]));
+        let (a, b) = match (l.checked_sub(vectors.ilog2()), direction) {
+            (None, Inverse) if l == 0 => last_inverse_butterfly(m, (a, b)),
+            (None, _) => butterfly(m, (a, b), across(m, (1 << l) + group, direction), direction),
+            (Some(inner), Forward) => {
+                let facing = if inner == 0 {
+                    a.swap_halves(b)
+                } else {
+                    a.zip(b)
+                };
+                let (a, b) = butterfly(m, facing, within(m, inner, i, Forward), Forward);
+                if l + 1 == R::N.ilog2() {
+                    (m.reduce(a), m.reduce(b))
+                } else {
+                    (a, b)
+                }
+            }
+            (Some(inner), Inverse) => {
+                let (a, b) = butterfly(m, (a, b), within(m, inner, i, Inverse), Inverse);
+                if inner == 0 {
+                    a.swap_halves(b)
+                } else {
+                    a.unzip(b)
+                }
+            }
+        };
+        a.store(&mut poly[first..]);
+        b.store(&mut poly[second..]);
+    }
+}
+
+#[inline(always)]
+fn butterfly<R: Ring, C: Cpu>(
+    m: Modulus<R, C>,
+    (a, b): Pair<R, C>,
+    w: Factor<V<R, C>>,
+    direction: Direction,
+) -> Pair<R, C> {
+    match direction {
+        // Cooley and Tukey's (a + wb, a − wb), from and to [0, 4q).
+        Forward => {
+            let (a, wb) = (m.checked(a, 4).reduce_once(m.two_q), m.scale(b, w));
+            (a + wb, a + m.two_q - wb)
+        }
+        // Gentleman and Sande's (a + b, w(a − b)), from and to [0, 2q).
+        Inverse => {
+            let (a, b) = (m.checked(a, 2), m.checked(b, 2));
+            ((a + b).reduce_once(m.two_q), m.scale(a + m.two_q - b, w))
+        }
+    }
+}
+
+/// Also divides by n. `[0, 2q) → [0, q)`
+#[inline(always)]
+fn last_inverse_butterfly<R: Ring, C: Cpu>(m: Modulus<R, C>, (a, b): Pair<R, C>) -> Pair<R, C> {
+    let (over_n, w_over_n) = const {
+        let over_n = pow_vartime(R::N as u64, R::Q as u64 - 2, R::Q);
+        let w = Plan::new(R::Q, R::N, R::Lane::BITS, Inverse).root(1);
+        (
+            Factor::new(over_n, R::Q, R::Lane::BITS),
+            Factor::new(w * over_n, R::Q, R::Lane::BITS),
+        )
+    };
+    let (sum, difference) = (
+        m.scale(a + b, m.factor(over_n)),
+        m.scale(a + m.two_q - b, m.factor(w_over_n)),
+    );
+    (sum.reduce_once(m.q), difference.reduce_once(m.q))
+}
+
+#[inline(always)]
+fn table<R: Ring>(direction: Direction) -> Twiddles<R::Lane> {
+    match direction {
+        Forward => R::FORWARD,
+        Inverse => R::INVERSE,
+    }
+}
+
+#[inline(always)]
+fn across<R: Ring, C: Cpu>(m: Modulus<R, C>, k: usize, direction: Direction) -> Factor<V<R, C>> {
+    let roots = table::<R>(direction).across;
+    m.factor(Factor {
+        value: roots[2 * k].into(),
+        quotient: roots[2 * k + 1].into(),
+    })
+}
+
+#[inline(always)]
+fn within<R: Ring, C: Cpu>(
+    m: Modulus<R, C>,
+    layer: u32,
+    pair: usize,
+    direction: Direction,
+) -> Factor<V<R, C>> {
+    let roots = &table::<R>(direction).within[layer as usize * R::N + 2 * pair * R::Lane::COUNT..];
+    Factor {
+        value: m.load(roots),
+        quotient: m.load(&roots[R::Lane::COUNT..]),
+    }
+}

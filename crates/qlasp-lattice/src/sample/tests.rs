@@ -1,0 +1,231 @@
+use std::vec;
+use std::vec::Vec;
+
+use num_bigint::BigInt;
+use num_traits::{Signed, ToPrimitive, Zero};
+
+use super::gaussian::{LIMB_BITS, LIMBS, TAIL};
+use crate::testing::{ring_test, seeded};
+use crate::{Backend, ByteStream, GAUSSIAN_VARIANCE, Poly, Q12289N1024, Small};
+
+type Noise = Small<Q12289N1024>;
+
+/// Repeats its bytes.
+struct Fixed(Vec<u8>);
+
+impl ByteStream for Fixed {
+    fn fill(&mut self, out: &mut [u8]) {
+        out.iter_mut()
+            .zip(self.0.iter().cycle())
+            .for_each(|(out, &byte)| *out = byte);
+    }
+}
+
+/// Whether Pearson's statistic is within five standard deviations of its mean. Cells that expect
+/// fewer than 20 samples are pooled.
+fn fits(counts: &[u64], weights: &[f64]) -> bool {
+    let scale = counts.iter().sum::<u64>() as f64 / weights.iter().sum::<f64>();
+    let all = counts
+        .iter()
+        .zip(weights)
+        .map(|(&seen, weight)| (seen as f64, weight * scale));
+    let (mut cells, rare): (Vec<_>, Vec<_>) = all.partition(|cell| cell.1 >= 20.0);
+    cells.push(
+        rare.iter()
+            .fold((0.0, 1e-9), |sum, cell| (sum.0 + cell.0, sum.1 + cell.1)),
+    );
+    let statistic: f64 = cells
+        .iter()
+        .map(|(seen, due)| (seen - due).powi(2) / due)
+        .sum();
+    let freedom = (cells.len() - 1) as f64;
+    statistic < freedom + 5.0 * (2.0 * freedom).sqrt()
+}
+
+/// How often each of −64 to 64 occurs among four million coefficients.
+fn histogram(mut draw: impl FnMut() -> Noise) -> Vec<u64> {
+    let mut counts = vec![0; 129];
+    for _ in 0..4096 {
+        draw()
+            .coefficients()
+            .iter()
+            .for_each(|&x| counts[(x + 64) as usize] += 1);
+    }
+    counts
+}
+
+/// `weights` of −64 to 64, reweighted by a Gaussian factor so that σ is about `ratio` times as large.
+fn widened(weights: &[f64], variance: f64, ratio: f64) -> Vec<f64> {
+    let tilt = (1.0 - ratio.powi(-2)) / (2.0 * variance);
+    (-64..)
+        .zip(weights)
+        .map(|(x, weight)| weight * (tilt * f64::from(x * x)).exp())
+        .collect()
+}
+
+fn assert_distribution(counts: &[u64], weights: &[f64], variance: f64) {
+    assert!(fits(counts, weights));
+    for ratio in [0.995, 1.005] {
+        assert!(
+            !fits(counts, &widened(weights, variance, ratio)),
+            "blind to a width of {ratio}"
+        );
+    }
+}
+
+#[test]
+fn the_gaussian_has_its_width_to_half_a_percent() {
+    let weigh = |x: i32| (-core::f64::consts::PI * f64::from(x * x) / 64.0).exp();
+    let weights: Vec<f64> = (-64..=64).map(weigh).collect();
+    for backend in Backend::available() {
+        let mut rng = seeded(3);
+        let counts = histogram(|| Noise::gaussian(backend, &mut rng));
+        assert_distribution(&counts, &weights, GAUSSIAN_VARIANCE);
+    }
+}
+
+#[test]
+fn each_binomial_has_its_width_to_half_a_percent() {
+    fn check<const K: u32>(backend: Backend) {
+        let mut weights = vec![0.0; 129];
+        for bits in 0u32..1 << (2 * K) {
+            weights[(64 + bits.count_ones() - K) as usize] += 1.0;
+        }
+        let mut rng = seeded(4);
+        let counts = histogram(|| Noise::binomial::<K>(backend, &mut rng));
+        assert_distribution(&counts, &weights, f64::from(K) / 2.0);
+    }
+    for backend in Backend::available() {
+        check::<1>(backend);
+        check::<2>(backend);
+        check::<4>(backend);
+        check::<8>(backend);
+    }
+}
+
+#[test]
+fn no_two_coefficients_share_their_randomness() {
+    type Sampler = fn(Backend, &mut rand_chacha::ChaCha8Rng) -> Noise;
+    let samplers: [Sampler; 4] = [
+        Noise::gaussian,
+        Noise::binomial::<1>,
+        Noise::binomial::<2>,
+        Noise::binomial::<4>,
+    ];
+    for draw in samplers {
+        let mut rng = seeded(5);
+        let mut sums = [0i64; 513];
+        for _ in 0..64 {
+            let noise = draw(Backend::detect(), &mut rng);
+            let x = noise.coefficients();
+            for (lag, sum) in sums.iter_mut().enumerate() {
+                *sum += (0..512).map(|i| i64::from(x[i] * x[i + lag])).sum::<i64>();
+            }
+        }
+        // The correlation of independent values has a standard deviation of 1/181 here.
+        assert!(sums[1..].iter().all(|sum| sum.abs() * 30 < sums[0]));
+    }
+}
+
+ring_test! {
+    fn every_back_end_draws_the_same_noise(backend) {
+        let draw = |backend| {
+            let rng = &mut seeded(6);
+            [Small::<R>::gaussian(backend, rng), Small::binomial::<4>(backend, rng)]
+                .map(|noise| noise.coefficients().to_vec())
+        };
+        assert_eq!(draw(backend), draw(Backend::PORTABLE));
+    }
+}
+
+ring_test! {
+    fn uniform_coefficients_are_wide_numbers_mod_q(backend) {
+        let size = size_of::<R::Lane>();
+        let mut bytes = vec![0; R::N * (8 + size)];
+        seeded(7).fill(&mut bytes);
+        let expected = (0..R::N).map(|i| {
+            let digits = bytes.chunks(R::N * size).flat_map(|round| round[i * size..][..size].iter().rev());
+            (digits.fold(0, |high, &byte| high << 8 | u128::from(byte)) % u128::from(R::Q)) as u32
+        });
+        assert!(Poly::<R>::uniform(backend, &mut seeded(7)).coefficients().eq(expected));
+
+        let largest = ((1u128 << (64 + 8 * size)) - 1) % u128::from(R::Q);
+        let poly = Poly::<R>::uniform(backend, &mut Fixed(vec![0xff]));
+        assert!(poly.coefficients().all(|x| u128::from(x) == largest));
+    }
+}
+
+ring_test! {
+    fn uniform_coefficients_fill_the_range_evenly(backend) {
+        let (mut rng, mut counts) = (seeded(8), [0; 64]);
+        for _ in 0..256 {
+            for x in Poly::<R>::uniform(backend, &mut rng).coefficients() {
+                counts[(u64::from(x) * 64 / u64::from(R::Q)) as usize] += 1;
+            }
+        }
+        let mut weights = [1.0; 64];
+        assert!(fits(&counts, &weights));
+        // The weights of a range that is half a percent shorter.
+        weights[63] -= 0.32;
+        assert!(!fits(&counts, &weights));
+    }
+}
+
+fn tail_entry(k: usize) -> BigInt {
+    (BigInt::from(TAIL[k].0) << 75) + TAIL[k].1
+}
+
+#[test]
+fn the_scan_is_exact_on_both_sides_of_every_entry() {
+    for backend in Backend::available() {
+        for k in 0..TAIL.len() {
+            for (number, magnitude) in [(tail_entry(k), k), (tail_entry(k) - 1, k + 1)] {
+                for (sign_bit, sign) in [(0, 1), (0x8000, -1)] {
+                    let limb = |i: usize| {
+                        ((&number >> (LIMB_BITS * i)) & BigInt::from(0x7fff))
+                            .to_u16()
+                            .unwrap()
+                    };
+                    let bytes =
+                        (0..LIMBS).flat_map(|i| (limb(i) | sign_bit).to_le_bytes().repeat(128));
+                    let noise = Noise::gaussian(backend, &mut Fixed(bytes.collect()));
+                    assert_eq!(noise.coefficients(), [sign * magnitude as i16; 1024]);
+                }
+            }
+        }
+    }
+}
+
+#[test]
+fn the_table_is_within_2_to_the_minus_128_of_the_gaussian() {
+    // Fixed point, with 400 fractional bits.
+    const POINT: usize = 400;
+    let one = BigInt::from(1) << POINT;
+    let series = |first: BigInt, next: &dyn Fn(&BigInt, u32) -> BigInt| {
+        let (mut sum, mut term, mut k) = (BigInt::ZERO, first, 0);
+        while !term.is_zero() {
+            sum += &term;
+            k += 1;
+            term = next(&term, k);
+        }
+        sum
+    };
+    let pi = series(&one * 2, &|term, k| term * k / (2 * k + 1));
+    let weight = |x: u32| {
+        let exponent = &pi * x * x / 64;
+        (&one << POINT) / series(one.clone(), &|term, k| ((term * &exponent) >> POINT) / k)
+    };
+    // Beyond 80 the weights are below 2^-400.
+    let weights: Vec<BigInt> = (0..80).map(weight).collect();
+    let beyond = |k: usize| weights[k + 1..].iter().sum::<BigInt>() * 2;
+    let exact = |k: usize| (beyond(k) << POINT) / (beyond(0) + &one);
+
+    // The distance is at most the sum of the errors in the tails, the cut ones included.
+    let mut distance: BigInt = (TAIL.len()..79).map(exact).sum();
+    for k in 0..TAIL.len() {
+        assert_eq!(tail_entry(k), exact(k) >> (POINT - 150), "entry {k}");
+        let error: BigInt = exact(k) - (tail_entry(k) << (POINT - 150));
+        distance += error.abs();
+    }
+    assert!(distance * 1024 < one >> 128);
+}

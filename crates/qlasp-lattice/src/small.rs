@@ -1,0 +1,71 @@
+//! Polynomials with small signed coefficients: secrets and noise.
+
+use crate::modular::{Modulus, V};
+use crate::poly::NttPoly;
+use crate::ring::Ring;
+use crate::sample::{self, ByteStream};
+use crate::simd::{Backend, Cpu, Lane, Vector, dispatch};
+use crate::wiped::{Wiped, redacted};
+
+/// A polynomial over the integers whose coefficients fit an `i16` and lie in `(−q, q)`.
+pub struct Small<R: Ring> {
+    /// Two's complement.
+    values: Wiped<R::Array<u16>>,
+    backend: Backend,
+}
+
+redacted!(Small);
+
+impl<R: Ring> Small<R> {
+    fn zero(backend: Backend) -> Self {
+        let values = Wiped::zero();
+        Self { values, backend }
+    }
+
+    /// Draws from the centred binomial distribution of variance `K/2`, for `K` = 1, 2, 4 or 8.
+    pub fn binomial<const K: u32>(backend: Backend, stream: &mut impl ByteStream) -> Self {
+        let mut small = Self::zero(backend);
+        let values = (*small.values).as_mut();
+        dispatch!(backend, |cpu| sample::binomial::<R, _, K>(
+            cpu, stream, values
+        ));
+        small
+    }
+
+    /// Draws from the discrete Gaussian with σ = 8/√(2π), to within a statistical distance of
+    /// 2^-128 for the whole polynomial.
+    pub fn gaussian(backend: Backend, stream: &mut impl ByteStream) -> Self {
+        let mut small = Self::zero(backend);
+        let values = (*small.values).as_mut();
+        dispatch!(backend, |cpu| sample::gaussian(cpu, stream, values));
+        small
+    }
+
+    /// `None` unless there are `n` coefficients, all in `(−q, q)`. The constant term is first.
+    pub fn from_coefficients(backend: Backend, coefficients: &[i16]) -> Option<Self> {
+        let mut small = Self::zero(backend);
+        let mut valid = coefficients.len() == R::N;
+        for (value, &coefficient) in (*small.values).as_mut().iter_mut().zip(coefficients) {
+            valid &= u32::from(coefficient.unsigned_abs()) < R::Q;
+            *value = coefficient as u16;
+        }
+        valid.then_some(small)
+    }
+
+    /// The coefficients, constant term first.
+    pub fn coefficients(&self) -> &[i16] {
+        bytemuck::cast_slice((*self.values).as_ref())
+    }
+
+    /// The same polynomial mod q, in NTT form.
+    pub fn ntt(&self) -> NttPoly<R> {
+        NttPoly::from_small(self.backend, self)
+    }
+
+    /// Vector number `index`, in `[0, q)`.
+    #[inline(always)]
+    pub(crate) fn residues<C: Cpu>(&self, m: Modulus<R, C>, index: usize) -> V<R, C> {
+        let values = &(*self.values).as_ref()[index * R::Lane::COUNT..];
+        (V::<R, C>::load_signed(m.cpu, values) + m.q).reduce_once(m.q)
+    }
+}
