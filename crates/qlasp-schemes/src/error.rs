@@ -1,0 +1,30 @@
+//! Why an exchange stopped.
+
+/// Why an exchange stopped.
+#[derive(Clone, Copy, Debug, PartialEq, Eq, thiserror::Error)]
+#[non_exhaustive]
+pub enum Error {
+    /// A message, or the buffer for one, has the wrong length.
+    #[error("it has the wrong length")]
+    Length,
+    /// The peer sent a coefficient of q or more.
+    #[error("it has a coefficient out of range")]
+    Range,
+    /// The KEM refused the peer's public key or ciphertext.
+    #[error("its KEM part is invalid")]
+    Kem,
+    /// The peer does not hold the same credential, or a message was changed.
+    #[error("its key confirmation is wrong")]
+    Confirmation,
+    /// The caller's random number generator failed.
+    #[error("the random number generator failed")]
+    Rng,
+}
+
+pub(crate) fn expect_len(bytes: &[u8], len: usize) -> Result<(), Error> {
+    if bytes.len() == len {
+        Ok(())
+    } else {
+        Err(Error::Length)
+    }
+}

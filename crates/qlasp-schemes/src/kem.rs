@@ -1,0 +1,59 @@
+//! The ephemeral KEM that an authenticated exchange runs beside or on top of.
+
+use rand_core::TryCryptoRng;
+
+use crate::Error;
+
+/// A key encapsulation mechanism whose key pairs are used once.
+///
+/// Every slice that these functions are given has the length that the constants state.
+pub trait Kem {
+    /// The bytes of a public key.
+    const PUBLIC_KEY_LEN: usize;
+    /// The bytes of a ciphertext.
+    const CIPHERTEXT_LEN: usize;
+
+    /// Wiped on drop.
+    type SecretKey;
+    /// Wiped on drop.
+    type Shared: AsRef<[u8]>;
+
+    /// Makes a key pair.
+    fn generate(
+        rng: &mut impl TryCryptoRng,
+        public_key: &mut [u8],
+    ) -> Result<Self::SecretKey, Error>;
+
+    /// Makes a secret, and the ciphertext that carries it to the holder of `public_key`.
+    fn encapsulate(
+        public_key: &[u8],
+        rng: &mut impl TryCryptoRng,
+        ciphertext: &mut [u8],
+    ) -> Result<Self::Shared, Error>;
+
+    /// Recovers the secret, and uses up the key.
+    fn decapsulate(key: Self::SecretKey, ciphertext: &[u8]) -> Result<Self::Shared, Error>;
+}
+
+/// Empty messages and an empty secret, for an exchange that stands alone.
+#[derive(Debug)]
+pub enum NoKem {}
+
+impl Kem for NoKem {
+    const PUBLIC_KEY_LEN: usize = 0;
+    const CIPHERTEXT_LEN: usize = 0;
+    type SecretKey = ();
+    type Shared = [u8; 0];
+
+    fn generate(_: &mut impl TryCryptoRng, _: &mut [u8]) -> Result<(), Error> {
+        Ok(())
+    }
+
+    fn encapsulate(_: &[u8], _: &mut impl TryCryptoRng, _: &mut [u8]) -> Result<[u8; 0], Error> {
+        Ok([])
+    }
+
+    fn decapsulate((): (), _: &[u8]) -> Result<[u8; 0], Error> {
+        Ok([])
+    }
+}

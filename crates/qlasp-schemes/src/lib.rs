@@ -1,0 +1,22 @@
+//! The papers' schemes, one module each. Side i starts and side j answers.
+//!
+//! There is no I/O and no allocation: the caller passes the random number generator and the
+//! message buffers. Each scheme draws its noise and then hands it to arithmetic in [`hazmat`].
+//!
+//! This crate is a part of `qlasp`, which holds the stable API.
+
+#![no_std]
+
+mod ake;
+mod error;
+pub mod hazmat;
+mod kem;
+pub mod pake;
+pub mod password;
+mod secret;
+mod symmetric;
+
+pub use ake::Ake;
+pub use error::Error;
+pub use kem::{Kem, NoKem};
+pub use secret::Secret;
