@@ -1,0 +1,114 @@
+//! The one error type, sorted by whose fault it is.
+
+use std::path::Path;
+use std::{fmt, io};
+
+/// What went wrong, in one line that is safe to log, and often a [`hint`](Self::hint).
+///
+/// A server's message may quote the name that a client claimed, and say whether that user exists.
+/// Do not pass it on to the client.
+#[derive(Debug)]
+pub struct Error {
+    kind: ErrorKind,
+    message: String,
+    hint: Option<&'static str>,
+    io_kind: Option<io::ErrorKind>,
+}
+
+/// The class of an [`Error`].
+#[derive(Clone, Copy, Debug, PartialEq, Eq, Hash)]
+#[non_exhaustive]
+pub enum ErrorKind {
+    /// The two sides hold different credentials, or someone changed the handshake. Trying again
+    /// with the same password spends another guess.
+    Authentication,
+    /// Too many guesses have failed, so this one was not tested.
+    TooManyGuesses,
+    /// The two sides share no suite, cipher or application protocol.
+    Incompatible,
+    /// The peer sent something malformed, or does not speak TLS.
+    Protocol,
+    /// The connection failed or was closed.
+    Network,
+    /// The handshake took too long.
+    TimedOut,
+    /// A name, password, option or file from the caller cannot be used.
+    InvalidInput,
+    /// This machine failed: a file could not be written, or there was no randomness.
+    System,
+}
+
+impl Error {
+    /// The class of this error.
+    pub fn kind(&self) -> ErrorKind {
+        self.kind
+    }
+
+    /// What a person could do about it.
+    pub fn hint(&self) -> Option<&str> {
+        self.hint
+    }
+
+    pub(crate) fn new(kind: ErrorKind, message: impl Into<String>) -> Self {
+        Self {
+            kind,
+            message: message.into(),
+            hint: None,
+            io_kind: None,
+        }
+    }
+
+    pub(crate) fn input(message: impl Into<String>) -> Self {
+        Self::new(ErrorKind::InvalidInput, message)
+    }
+
+    pub(crate) fn io(kind: ErrorKind, action: &str, error: &io::Error) -> Self {
+        Self {
+            io_kind: Some(error.kind()),
+            ..Self::new(kind, format!("{action}: {error}"))
+        }
+    }
+
+    pub(crate) fn with_hint(self, hint: &'static str) -> Self {
+        Self {
+            hint: Some(hint),
+            ..self
+        }
+    }
+
+    pub(crate) fn map_message(self, change: impl FnOnce(&str) -> String) -> Self {
+        Self {
+            message: change(&self.message),
+            ..self
+        }
+    }
+
+    pub(crate) fn in_file(self, path: &Path) -> Self {
+        self.map_message(|message| format!("{path:?}: {message}"))
+    }
+}
+
+impl fmt::Display for Error {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str(&self.message)
+    }
+}
+
+impl std::error::Error for Error {}
+
+/// The original is still there for [`io::Error::downcast`].
+impl From<Error> for io::Error {
+    fn from(error: Error) -> Self {
+        let kind = error.io_kind.unwrap_or(match error.kind {
+            ErrorKind::Authentication | ErrorKind::TooManyGuesses => {
+                io::ErrorKind::PermissionDenied
+            }
+            ErrorKind::Incompatible | ErrorKind::Protocol => io::ErrorKind::InvalidData,
+            ErrorKind::Network => io::ErrorKind::UnexpectedEof,
+            ErrorKind::TimedOut => io::ErrorKind::TimedOut,
+            ErrorKind::InvalidInput => io::ErrorKind::InvalidInput,
+            ErrorKind::System => io::ErrorKind::Other,
+        });
+        Self::new(kind, error)
+    }
+}

@@ -1,0 +1,195 @@
+//! The envelope of every stored format: PEM around a version, a payload and a checksum.
+//!
+//! The envelope is the same in all versions, so damage is never mistaken for a newer format.
+
+use pem_rfc7468::{Decoder, LineEnding};
+use sha2::{Digest, Sha256};
+use zeroize::Zeroizing;
+
+use super::text;
+use crate::{Error, ErrorKind};
+
+const CHECKSUM_LEN: usize = 8;
+
+pub(crate) struct Format {
+    /// The PEM type.
+    pub(crate) label: &'static str,
+    /// What a message calls such a file.
+    pub(crate) noun: &'static str,
+    pub(crate) version: u8,
+    /// What to do when a file is of another kind.
+    pub(crate) hint: &'static str,
+}
+
+impl Format {
+    pub(crate) fn encode(&self, payload: &[u8]) -> Result<Zeroizing<String>, Error> {
+        let checksum = self.checksum(self.version, payload);
+        let body = Zeroizing::new([&[self.version], payload, &checksum].concat());
+        pem_rfc7468::encode_string(self.label, LineEnding::LF, &body)
+            .map(Zeroizing::new)
+            .map_err(|error| Error::new(ErrorKind::System, format!("cannot encode it: {error}")))
+    }
+
+    /// Returns the payload.
+    pub(crate) fn decode(&self, text: &str) -> Result<Zeroizing<Vec<u8>>, Error> {
+        let pem = self.block(text)?;
+        let mut decoder = Decoder::new_detect_wrap(pem.as_bytes()).map_err(|_| self.damaged())?;
+        let mut body = Zeroizing::new(Vec::new());
+        decoder
+            .decode_to_end(&mut body)
+            .map_err(|_| self.damaged())?;
+
+        let (&version, rest) = body.split_first().ok_or_else(|| self.damaged())?;
+        let (payload, checksum) = rest.split_last_chunk().ok_or_else(|| self.damaged())?;
+        if *checksum != self.checksum(version, payload) || version == 0 {
+            return Err(self.damaged());
+        }
+        if version > self.version {
+            let message = format!(
+                "this {} has format {version}, from a newer qlasp",
+                self.noun
+            );
+            return Err(Error::input(message).with_hint("upgrade qlasp"));
+        }
+        Ok(Zeroizing::new(payload.to_vec()))
+    }
+
+    pub(crate) fn damaged(&self) -> Error {
+        Error::input(format!("this {} is damaged or cut short", self.noun))
+            .with_hint("copy it again, or restore it from a backup")
+    }
+
+    /// The file's one PEM block, without the blank lines, spaces and text that mail and editors add.
+    fn block(&self, text: &str) -> Result<Zeroizing<String>, Error> {
+        let lines = || {
+            text::lines(text)
+                .map(str::trim)
+                .filter(|line| !line.is_empty())
+        };
+        let labels: Vec<_> = lines()
+            .filter_map(|line| line.strip_prefix("-----BEGIN "))
+            .take(2)
+            .collect();
+        let wrong_kind = |message: String| Err(Error::input(message).with_hint(self.hint));
+        match labels[..] {
+            [] => return wrong_kind(format!("it is not a {}", self.noun)),
+            [label] if label.trim_end_matches('-') == self.label => {}
+            [label] => {
+                let label: String = label.trim_end_matches('-').chars().take(40).collect();
+                return wrong_kind(format!(
+                    "it is a PEM file of type {label:?}, not a {}",
+                    self.noun
+                ));
+            }
+            _ => {
+                return wrong_kind(format!(
+                    "it holds several PEM blocks, and a {} has one",
+                    self.noun
+                ));
+            }
+        }
+
+        let mut block = Zeroizing::new(String::with_capacity(text.len() + 1));
+        for line in lines().skip_while(|line| !line.starts_with("-----BEGIN ")) {
+            block.extend([line, "\n"]);
+            if line.starts_with("-----END ") {
+                break;
+            }
+        }
+        Ok(block)
+    }
+
+    fn checksum(&self, version: u8, payload: &[u8]) -> [u8; CHECKSUM_LEN] {
+        let digest = Sha256::new()
+            .chain_update(self.label)
+            .chain_update([0, version]);
+        let digest = digest.chain_update(payload).finalize();
+        std::array::from_fn(|i| digest[i])
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    use proptest::prelude::*;
+
+    use super::Format;
+
+    const FORMAT: Format = Format {
+        label: "QLASP TEST",
+        noun: "test file",
+        version: 1,
+        hint: "",
+    };
+
+    fn sample(format: &Format) -> String {
+        format.encode(&[7; 100]).unwrap().to_string()
+    }
+
+    #[test]
+    fn mail_and_editors_do_no_harm() {
+        let clean = sample(&FORMAT);
+        for text in [
+            clean.replace('\n', "\r\n"),
+            clean.replace('\n', "\r"),
+            clean.replace('\n', " \t\n\n  "),
+            clean.trim_end().to_owned(),
+            format!("Here it is:\n\n{clean}\n-- \nsent from a phone"),
+        ] {
+            assert_eq!(*FORMAT.decode(&text).unwrap(), [7; 100], "{text}");
+        }
+    }
+
+    #[test]
+    fn every_changed_character_and_every_cut_is_noticed() {
+        let clean = sample(&FORMAT);
+        for (i, old) in clean.trim_end().char_indices() {
+            let mut text = clean.clone();
+            text.replace_range(i..=i, if old == 'A' { "B" } else { "A" });
+            assert!(
+                FORMAT.decode(&text).is_err() && FORMAT.decode(&clean[..i]).is_err(),
+                "{i}"
+            );
+        }
+    }
+
+    #[test]
+    fn a_refusal_says_what_the_file_is() {
+        for (text, cause) in [
+            (String::new(), "not a test file"),
+            (
+                sample(&Format {
+                    label: "CERTIFICATE",
+                    ..FORMAT
+                }),
+                "type \"CERTIFICATE\"",
+            ),
+            (
+                sample(&Format {
+                    version: 2,
+                    ..FORMAT
+                }),
+                "newer qlasp",
+            ),
+            (sample(&FORMAT).repeat(2), "several"),
+            (sample(&FORMAT).replacen("Bw", "Bx", 1), "damaged"),
+        ] {
+            let message = FORMAT.decode(&text).unwrap_err().to_string();
+            assert!(message.contains(cause), "{message}");
+        }
+    }
+
+    proptest! {
+        #![proptest_config(crate::seeded(500))]
+
+        #[test]
+        fn any_payload_comes_back(payload in prop::collection::vec(any::<u8>(), 0..200)) {
+            prop_assert_eq!(&*FORMAT.decode(&FORMAT.encode(&payload).unwrap()).unwrap(), &payload);
+        }
+
+        #[test]
+        fn an_arbitrary_body_is_refused(body in "([A-Za-z0-9+/=:é]{0,6}\n){0,4}") {
+            let text = format!("-----BEGIN QLASP TEST-----\n{body}-----END QLASP TEST-----\n");
+            prop_assert!(FORMAT.decode(&text).is_err());
+        }
+    }
+}

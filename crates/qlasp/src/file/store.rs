@@ -1,0 +1,105 @@
+//! Changing a secret file, so that a crash or a second writer loses nothing.
+
+use std::fs::{self, File, Metadata};
+use std::io::{self, Write};
+use std::path::Path;
+
+use tempfile::NamedTempFile;
+use zeroize::Zeroizing;
+
+use super::text;
+use crate::{Error, ErrorKind};
+
+/// Replaces the file at `path` with what `change` makes of it, or of `None` if there is none yet.
+///
+/// Writers take turns. Where two create the file at once, the loser's `change` runs again.
+pub(crate) fn update(
+    path: &Path,
+    mut change: impl FnMut(Option<&File>) -> Result<Zeroizing<String>, Error>,
+) -> Result<(), Error> {
+    let unwritable = |error| Error::io(ErrorKind::System, "cannot write it", &error);
+    loop {
+        let (target, old) = match lock(path) {
+            Ok((target, old)) => (target, Some(old)),
+            Err(error) if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() => {
+                (std::path::absolute(path).map_err(unwritable)?, None)
+            }
+            Err(error) => return Err(text::unreadable(&error)),
+        };
+        match write(&target, change(old.as_ref())?.as_bytes(), old.as_ref()) {
+            Err(error) if error.kind() == io::ErrorKind::AlreadyExists && target.exists() => {}
+            result => return result.map_err(unwritable),
+        }
+    }
+}
+
+/// Locks the file that `path` leads to, and returns its real path too.
+fn lock(path: &Path) -> io::Result<(std::path::PathBuf, File)> {
+    loop {
+        let target = fs::canonicalize(path)?;
+        if !target.is_file() {
+            return Err(io::Error::other("it is not a regular file"));
+        }
+        let file = File::open(&target)?;
+        file.lock()?;
+        // The writer before this one may have put a new file at the path.
+        if platform::same_file(&file.metadata()?, &fs::metadata(&target)?) {
+            return Ok((target, file));
+        }
+    }
+}
+
+fn write(target: &Path, contents: &[u8], old: Option<&File>) -> io::Result<()> {
+    let folder = target.parent().ok_or(io::ErrorKind::InvalidInput)?;
+    // It is created for its owner alone, and removed on failure.
+    let mut new = NamedTempFile::new_in(folder).map_err(|error| error.kind())?;
+    new.as_file_mut().write_all(contents)?;
+    if let Some(old) = old {
+        platform::keep_access(new.as_file(), &old.metadata()?)?;
+    }
+    new.as_file().sync_all()?;
+    match old {
+        Some(_) => new.persist(target)?,
+        None => new.persist_noclobber(target)?,
+    };
+    platform::sync_folder(folder)
+}
+
+#[cfg(unix)]
+mod platform {
+    use std::os::unix::fs::{MetadataExt, PermissionsExt, fchown};
+
+    use super::{File, Metadata, Path, fs, io};
+
+    pub(super) fn same_file(a: &Metadata, b: &Metadata) -> bool {
+        (a.dev(), a.ino()) == (b.dev(), b.ino())
+    }
+
+    /// A service that read the old file as its owner or group can read the new one. Others cannot.
+    pub(super) fn keep_access(new: &File, old: &Metadata) -> io::Result<()> {
+        let group_has_access = old.mode() & 0o060 != 0;
+        fchown(new, Some(old.uid()), group_has_access.then_some(old.gid()))?;
+        new.set_permissions(fs::Permissions::from_mode(old.mode() & 0o660))
+    }
+
+    pub(super) fn sync_folder(folder: &Path) -> io::Result<()> {
+        File::open(folder)?.sync_all()
+    }
+}
+
+#[cfg(not(unix))]
+mod platform {
+    use super::{File, Metadata, Path, io};
+
+    pub(super) fn same_file(a: &Metadata, b: &Metadata) -> bool {
+        a.modified().ok() == b.modified().ok()
+    }
+
+    pub(super) fn keep_access(_: &File, _: &Metadata) -> io::Result<()> {
+        Ok(())
+    }
+
+    pub(super) fn sync_folder(_: &Path) -> io::Result<()> {
+        Ok(())
+    }
+}

@@ -1,0 +1,56 @@
+//! Text files, however an editor saved them.
+
+use std::fs::File;
+use std::io;
+use std::io::Read;
+use std::path::Path;
+
+use zeroize::Zeroizing;
+
+use crate::{Error, ErrorKind};
+
+pub(crate) fn open(path: &Path) -> Result<File, Error> {
+    File::open(path).map_err(|error| unreadable(&error))
+}
+
+pub(crate) fn unreadable(error: &io::Error) -> Error {
+    Error::io(ErrorKind::InvalidInput, "cannot read it", error)
+}
+
+/// Reads UTF-8, or UTF-16 with a byte-order mark, from a file of at most `limit` bytes.
+pub(crate) fn read(file: &File, limit: usize) -> Result<Zeroizing<String>, Error> {
+    let too_large = || {
+        Error::input(format!(
+            "it is larger than the limit of {} KiB",
+            limit >> 10
+        ))
+    };
+    let size = file.metadata().map_err(|error| unreadable(&error))?.len();
+    let size = usize::try_from(size)
+        .ok()
+        .filter(|&size| size <= limit)
+        .ok_or_else(too_large)?;
+
+    // A vector that grows leaves unwiped copies behind. The spare room is for pipes.
+    let mut bytes = Zeroizing::new(Vec::with_capacity(size + 4096));
+    file.take(limit as u64 + 1)
+        .read_to_end(&mut bytes)
+        .map_err(|error| unreadable(&error))?;
+    if bytes.len() > limit {
+        return Err(too_large());
+    }
+    let (text, _, malformed) = encoding_rs::UTF_8.decode(&bytes);
+    let text = Zeroizing::new(text.into_owned());
+    if malformed || text.contains('\0') {
+        return Err(
+            Error::input("it is not text in UTF-8, or in UTF-16 with a byte-order mark")
+                .with_hint("save the file as UTF-8"),
+        );
+    }
+    Ok(text)
+}
+
+/// Splits at LF and at CR, so CRLF also yields an empty line.
+pub(crate) fn lines(text: &str) -> impl Iterator<Item = &str> {
+    text.split(['\n', '\r'])
+}

@@ -1,0 +1,81 @@
+//! TLS 1.3 channels whose secrecy and authentication are both post-quantum, with no certificates.
+//!
+//! A [`Client`] and a [`Server`] that share a password turn a socket into an authenticated
+//! stream, [`blocking`] or for `tokio`. The password may be weak: an attacker can test one guess
+//! per connection, and failures are limited on both sides.
+//!
+//! This code has had no independent audit.
+//!
+//! ```
+//! use qlasp::{Client, Login, Options, Password, Server};
+//! use std::io::{Read, Write};
+//! use std::net::{TcpListener, TcpStream};
+//!
+//! # fn main() -> std::io::Result<()> {
+//! let login = Login::new("example.org", "backup", &Password::new("correct horse")?)?;
+//! let listener = TcpListener::bind("127.0.0.1:0")?;
+//! let address = listener.local_addr()?;
+//!
+//! let server = Server::password(login.clone(), Options::new())?;
+//! let serving = std::thread::spawn(move || {
+//!     let (socket, source) = listener.accept()?;
+//!     let mut stream = server.accept_blocking(socket, source)?;
+//!     let greeting = format!("hello, {}", stream.peer());
+//!     stream.write_all(greeting.as_bytes())?;
+//!     stream.close()
+//! });
+//!
+//! let client = Client::password(login, Options::new())?;
+//! let mut stream = client.connect_blocking(TcpStream::connect(address)?)?;
+//! let mut greeting = String::new();
+//! stream.read_to_string(&mut greeting)?;
+//! assert_eq!(greeting, "hello, backup");
+//! # serving.join().unwrap()
+//! # }
+//! ```
+
+pub mod blocking;
+mod cipher;
+mod client;
+mod error;
+mod file;
+mod guess;
+mod name;
+mod options;
+mod password;
+mod rng;
+mod server;
+mod session;
+mod suite;
+mod tls;
+#[cfg(feature = "tokio")]
+pub mod tokio;
+mod wipe;
+mod x25519mlkem768;
+
+pub use cipher::Cipher;
+pub use client::Client;
+pub use error::{Error, ErrorKind};
+pub use guess::Source;
+pub use name::Name;
+pub use options::Options;
+pub use password::{Login, Password, Users};
+pub use server::Server;
+pub use session::{Peer, Session};
+pub use suite::{Strength, Suite};
+
+/// The name of the back end that runs the lattice arithmetic on this CPU, such as `avx2`.
+pub fn backend() -> &'static str {
+    qlasp_lattice::Backend::detect().name()
+}
+
+#[cfg(test)]
+fn seeded(cases: u32) -> proptest::test_runner::Config {
+    let rng_seed = proptest::test_runner::RngSeed::Fixed(1);
+    proptest::test_runner::Config {
+        cases,
+        rng_seed,
+        failure_persistence: None,
+        ..Default::default()
+    }
+}

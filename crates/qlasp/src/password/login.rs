@@ -1,0 +1,63 @@
+//! A password, stretched for one user of one realm.
+
+use argon2::{Algorithm, Argon2, Block, Params, Version};
+use qlasp_schemes::Secret;
+use zeroize::Zeroizing;
+
+use crate::{Error, ErrorKind, Name, Password, wipe};
+
+/// One user's credential in one realm. Both sides must agree on all three parts.
+///
+/// The realm names the service, so that a password used in two places gives two unrelated
+/// credentials. It is never sent. The user's name is sent in clear.
+#[derive(Clone, Debug)]
+pub struct Login {
+    pub(crate) realm: Name,
+    pub(crate) user: Name,
+    pub(crate) stretched: Secret,
+}
+
+const MEMORY_KIB: u32 = 19 << 10;
+const PASSES: u32 = 2;
+
+impl Login {
+    /// Stretches `password` with Argon2id, which takes 19 MiB and some tens of milliseconds: make
+    /// a login once and keep it. `realm` and `user` must be valid [`Name`]s.
+    pub fn new(realm: &str, user: &str, password: &Password) -> Result<Self, Error> {
+        let (realm, user) = (realm.parse()?, user.parse()?);
+        let stretched =
+            wipe::stack_after(|| stretch(password, &realm, &user)).map_err(|error| {
+                Error::new(
+                    ErrorKind::System,
+                    format!("cannot stretch the password: {error}"),
+                )
+            })?;
+        Ok(Self {
+            realm,
+            user,
+            stretched,
+        })
+    }
+
+    /// The realm, in canonical form.
+    pub fn realm(&self) -> &Name {
+        &self.realm
+    }
+
+    /// The user, in canonical form.
+    pub fn user(&self) -> &Name {
+        &self.user
+    }
+}
+
+fn stretch(password: &Password, realm: &Name, user: &Name) -> Result<Secret, argon2::Error> {
+    // No name contains a zero byte.
+    let salt = format!("qlasp password\0{realm}\0{user}");
+    let params = Params::new(MEMORY_KIB, PASSES, 1, Some(Secret::LEN))?;
+    let mut memory = Zeroizing::new(vec![Block::default(); params.block_count()]);
+    let argon2 = Argon2::new(Algorithm::Argon2id, Version::V0x13, params);
+    let password = password.expose().as_bytes();
+    Secret::try_fill(|out| {
+        argon2.hash_password_into_with_memory(password, salt.as_bytes(), out, &mut *memory)
+    })
+}

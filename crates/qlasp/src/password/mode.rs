@@ -1,0 +1,186 @@
+//! Password credentials as the TLS adapter sees them.
+
+use std::collections::HashMap;
+use std::sync::{Arc, LazyLock};
+
+use qlasp_lattice::Backend;
+use qlasp_schemes::pake::{Credential, Params};
+use qlasp_schemes::password::{Party, PasswordAke};
+use qlasp_schemes::{Kem, Secret};
+
+use crate::guess::{Account, Fingerprint};
+use crate::rng::SystemRng;
+use crate::suite::{PasswordExchange, PasswordPaperExchange};
+use crate::tls::mode::{self, Claim, ClientMode, Counterpart, Request, ServerMode};
+use crate::{Error, ErrorKind, Login, Name, Suite, Users, wipe};
+
+static COMPACT: LazyLock<PasswordExchange> = LazyLock::new(|| exchange(Suite::Password));
+static PAPER: LazyLock<PasswordPaperExchange> = LazyLock::new(|| exchange(Suite::PasswordPaper));
+
+fn exchange<P: Params, K: Kem>(suite: Suite) -> PasswordAke<P, K> {
+    PasswordAke::new(Backend::detect(), suite.name())
+}
+
+pub(crate) fn client_mode(
+    login: Login,
+    suite: Option<Suite>,
+) -> Result<Arc<dyn ClientMode>, Error> {
+    Ok(match suite.unwrap_or(Suite::Password) {
+        suite @ Suite::Password => Arc::new(Client::new(suite, &COMPACT, &login)?),
+        suite @ Suite::PasswordPaper => Arc::new(Client::new(suite, &PAPER, &login)?),
+    })
+}
+
+pub(crate) fn server_mode(
+    users: Users,
+    suite: Option<Suite>,
+) -> Result<Arc<dyn ServerMode>, Error> {
+    Ok(match suite.unwrap_or(Suite::Password) {
+        suite @ Suite::Password => Arc::new(Server::new(suite, &COMPACT, users)?),
+        suite @ Suite::PasswordPaper => Arc::new(Server::new(suite, &PAPER, users)?),
+    })
+}
+
+struct Client<P: Params, K: 'static> {
+    suite: Suite,
+    ake: &'static PasswordAke<P, K>,
+    party: Box<Party<P>>,
+    realm: Name,
+    fingerprint: Fingerprint,
+}
+
+impl<P: Params, K: Kem> Client<P, K> {
+    fn new(suite: Suite, ake: &'static PasswordAke<P, K>, login: &Login) -> Result<Self, Error> {
+        let (user, realm) = (login.user.as_bytes(), login.realm.as_bytes());
+        let party = wipe::stack_after(|| ake.party(user, realm, &login.stretched).map(Box::new))
+            .map_err(mode::refusal)?;
+        let fingerprint = Fingerprint::of(&login.stretched);
+        Ok(Self {
+            suite,
+            ake,
+            party,
+            realm: login.realm.clone(),
+            fingerprint,
+        })
+    }
+}
+
+impl<P: Params, K: Kem<SecretKey: Send + Sync>> ClientMode for Client<P, K> {
+    fn suite(&self) -> Suite {
+        self.suite
+    }
+
+    fn guessable(&self) -> Option<Fingerprint> {
+        Some(self.fingerprint)
+    }
+
+    fn server(&self) -> Counterpart {
+        let mismatch = |_: &Name| {
+            Error::new(
+                ErrorKind::Authentication,
+                "authentication failed: the password, user or realm is wrong",
+            )
+            .with_hint("use the same password, user and realm as the server")
+        };
+        Counterpart {
+            name: self.realm.clone(),
+            exists: true,
+            mismatch,
+        }
+    }
+
+    fn initiate(self: Arc<Self>) -> Result<Request, Error> {
+        mode::initiate(self.ake, self, |client| &client.party)
+    }
+}
+
+/// A user's masks take up to 8 KiB. A realm with more users than this derives them in each
+/// handshake instead.
+const MAX_PREPARED: usize = 1024;
+
+/// An unknown user is answered from a random password, with the same work as a known one.
+struct Server<P: Params, K: 'static> {
+    suite: Suite,
+    ake: &'static PasswordAke<P, K>,
+    users: Users,
+    decoy: Secret,
+    /// By user, with the decoy under `None`. It holds either all of them or none.
+    prepared: HashMap<Option<Name>, Box<Credential<P>>>,
+}
+
+impl<P: Params, K: Kem> Server<P, K> {
+    fn new(suite: Suite, ake: &'static PasswordAke<P, K>, users: Users) -> Result<Self, Error> {
+        let mut server = Self {
+            suite,
+            ake,
+            users,
+            decoy: SystemRng::secret()?,
+            prepared: HashMap::new(),
+        };
+        if server.users.names().len() <= MAX_PREPARED {
+            let all = server.users.names().cloned().map(Some).chain([None]);
+            server.prepared = wipe::stack_after(|| {
+                all.map(|user| (user.clone(), server.credential(user.as_ref())))
+                    .collect()
+            });
+        }
+        Ok(server)
+    }
+
+    fn stretched(&self, user: Option<&Name>) -> &Secret {
+        user.and_then(|user| self.users.stretched(user))
+            .unwrap_or(&self.decoy)
+    }
+
+    fn credential(&self, user: Option<&Name>) -> Box<Credential<P>> {
+        let (name, realm) = (
+            user.map(Name::as_bytes).unwrap_or_default(),
+            self.users.realm().as_bytes(),
+        );
+        Box::new(self.ake.credential(name, realm, self.stretched(user)))
+    }
+}
+
+impl<P: Params, K: Kem> ServerMode for Server<P, K> {
+    fn suite(&self) -> Suite {
+        self.suite
+    }
+
+    fn claim<'a>(&'a self, share: &'a [u8]) -> Result<Claim<'a>, Error> {
+        let user = PasswordAke::<P, K>::claimed_user(share).map_err(mode::refusal)?;
+        let user = Name::decode(user)
+            .ok_or_else(|| mode::malformed("its user is not a canonical name"))?;
+        let exists = self.users.stretched(&user).is_some();
+        let known = exists.then_some(user.clone());
+        let password = exists.then_some(Fingerprint::of(self.stretched(Some(&user))));
+        let mismatch = if exists { wrong_password } else { unknown_user };
+        Ok(Claim {
+            account: Some(Account {
+                realm: self.users.realm().clone(),
+                user: user.clone(),
+                password,
+            }),
+            client: Counterpart {
+                name: user,
+                exists,
+                mismatch,
+            },
+            respond: Box::new(move || match self.prepared.get(&known) {
+                Some(credential) => mode::respond(self.ake, credential, share),
+                None => mode::respond(self.ake, &self.credential(known.as_ref()), share),
+            }),
+        })
+    }
+}
+
+fn wrong_password(user: &Name) -> Error {
+    let message = format!("authentication failed: wrong password or realm for user {user:?}");
+    Error::new(ErrorKind::Authentication, message)
+}
+
+fn unknown_user(user: &Name) -> Error {
+    Error::new(
+        ErrorKind::Authentication,
+        format!("authentication failed: there is no user {user:?}"),
+    )
+}

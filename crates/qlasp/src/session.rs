@@ -1,0 +1,72 @@
+//! What a finished handshake established.
+
+use std::fmt;
+
+use crate::{Cipher, Error, Name, Suite};
+
+/// The authenticated other side. One exists only once that side's Finished message has been checked.
+#[derive(Clone, Debug, PartialEq, Eq)]
+pub struct Peer(pub(crate) Name);
+
+impl Peer {
+    /// With a password, a server sees the user and a client sees the realm.
+    pub fn name(&self) -> &str {
+        self.0.as_str()
+    }
+}
+
+impl fmt::Display for Peer {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.0.fmt(f)
+    }
+}
+
+/// What the two sides of a stream agreed on.
+#[derive(Clone, Debug)]
+pub struct Session {
+    pub(crate) peer: Peer,
+    pub(crate) suite: Suite,
+    pub(crate) cipher: Cipher,
+    pub(crate) alpn: Option<Vec<u8>>,
+}
+
+impl Session {
+    /// The authenticated other side.
+    pub fn peer(&self) -> &Peer {
+        &self.peer
+    }
+
+    /// The suite that authenticated it.
+    pub fn suite(&self) -> Suite {
+        self.suite
+    }
+
+    /// The cipher that protects the stream.
+    pub fn cipher(&self) -> Cipher {
+        self.cipher
+    }
+
+    /// The application protocol, if both sides [offered](crate::Options::alpn) some.
+    pub fn alpn(&self) -> Option<&[u8]> {
+        self.alpn.as_deref()
+    }
+}
+
+/// RFC 8446, section 7.5.
+pub(crate) fn export<Side>(
+    connection: &rustls::ConnectionCommon<Side>,
+    label: &[u8],
+    context: &[u8],
+    out: &mut [u8],
+) -> Result<(), Error> {
+    // A label follows six bytes of prefix under a one-byte length, which rustls does not check.
+    if !(1..=249).contains(&label.len()) || !(1..=255 * 32).contains(&out.len()) {
+        return Err(Error::input(
+            "an export takes a label of 1 to 249 bytes and gives 1 to 8160",
+        ));
+    }
+    let exported = connection.export_keying_material(out, label, Some(context));
+    exported
+        .map(drop)
+        .map_err(|error| Error::input(format!("cannot export a key: {error}")))
+}

@@ -1,0 +1,242 @@
+//! One connection's progress from a claim to an authenticated peer.
+
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError};
+use std::{fmt, io};
+
+use qlasp_schemes::Secret;
+use rustls::{CommonState, HandshakeKind};
+
+use super::fault;
+use super::mode::{ClientMode, Counterpart, Request, Response, ServerMode};
+use crate::guess::{Allowance, Claimant, Entry, Guess, Turn};
+use crate::{Cipher, Error, ErrorKind, Peer, Session, Source, Suite};
+
+pub(super) enum Role {
+    Client(Arc<dyn ClientMode>),
+    Server {
+        mode: Arc<dyn ServerMode>,
+        source: Source,
+        allowance: Option<Allowance>,
+    },
+}
+
+/// What the group, the placeholders and the [`Handshake`] of one connection share.
+pub(super) struct Context {
+    role: Role,
+    state: Mutex<State>,
+}
+
+#[derive(Default)]
+struct State {
+    guess: Option<Guess>,
+    /// Set when the server's group found the budget busy.
+    turn: Option<Turn>,
+    /// Set when the exchange has given rustls a key.
+    counterpart: Option<Counterpart>,
+    error: Option<Error>,
+}
+
+impl Context {
+    pub(super) fn suite(&self) -> Suite {
+        match &self.role {
+            Role::Client(mode) => mode.suite(),
+            Role::Server { mode, .. } => mode.suite(),
+        }
+    }
+
+    pub(super) fn has_exchanged(&self) -> bool {
+        self.state().counterpart.is_some()
+    }
+
+    pub(super) fn record(&self, error: Error) {
+        self.state().error = Some(error);
+    }
+
+    pub(super) fn initiate(&self) -> Result<Request, Error> {
+        let Role::Client(mode) = &self.role else {
+            return Err(out_of_order());
+        };
+        mode.guessable().map(Guess::check_client).transpose()?;
+        Arc::clone(mode).initiate()
+    }
+
+    pub(super) fn respond(&self, share: &[u8]) -> Result<Response, Error> {
+        let Role::Server {
+            mode,
+            source,
+            allowance,
+        } = &self.role
+        else {
+            return Err(out_of_order());
+        };
+        let claim = mode.claim(share)?;
+        let mut state = self.state();
+        if let (Some(account), None) = (claim.account, &state.guess) {
+            let claimant = Claimant::Client {
+                account,
+                source: *source,
+                allowance: allowance.clone(),
+            };
+            match Guess::request(claimant)? {
+                Entry::Now(guess) => state.guess = Some(guess),
+                Entry::Later(turn) => {
+                    state.turn = Some(turn);
+                    return Err(out_of_order());
+                }
+            }
+        }
+        let response = (claim.respond)()?;
+        state.exchanged(claim.client);
+        Ok(response)
+    }
+
+    pub(super) fn finish(&self, request: Request, share: &[u8]) -> Result<Secret, Error> {
+        let Role::Client(mode) = &self.role else {
+            return Err(out_of_order());
+        };
+        let mut state = self.state();
+        if mode.guessable().is_some() && state.guess.is_none() {
+            return Err(out_of_order());
+        }
+        let key = (request.finish)(&request.share, share)?;
+        state.exchanged(mode.server());
+        Ok(key)
+    }
+
+    fn state(&self) -> MutexGuard<'_, State> {
+        self.state.lock().unwrap_or_else(PoisonError::into_inner)
+    }
+}
+
+impl State {
+    /// Whatever rustls sends under the key tells the peer whether its password was right, and the
+    /// peer can then hang up. So the guess is staked before rustls gets the key.
+    fn exchanged(&mut self, counterpart: Counterpart) {
+        self.guess.iter_mut().for_each(Guess::stake);
+        self.counterpart = Some(counterpart);
+    }
+}
+
+impl fmt::Debug for Context {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.debug_struct("Context").finish_non_exhaustive()
+    }
+}
+
+fn out_of_order() -> Error {
+    Error::new(ErrorKind::System, "the key exchange was run out of order")
+}
+
+/// A driver's hold on one handshake. Dropping it before [`succeed`](Self::succeed) is a failure.
+pub(crate) struct Handshake(pub(super) Arc<Context>);
+
+impl Handshake {
+    pub(super) fn new(role: Role) -> Self {
+        Self(Arc::new(Context {
+            role,
+            state: Mutex::default(),
+        }))
+    }
+
+    /// A client calls this once the server's answer has begun to arrive, and before rustls reads
+    /// it. If a turn comes back, the client must wait for it and [`hold`](Self::hold) the guess.
+    ///
+    /// Taking the guess any earlier could deadlock with a server that accepts one client at a time.
+    pub(crate) fn offer_guess(&self) -> Result<Option<Turn>, Error> {
+        let Role::Client(mode) = &self.0.role else {
+            return Err(out_of_order());
+        };
+        Ok(
+            match mode
+                .guessable()
+                .map(Claimant::Server)
+                .map(Guess::request)
+                .transpose()?
+            {
+                Some(Entry::Now(guess)) => {
+                    self.hold(guess);
+                    None
+                }
+                Some(Entry::Later(turn)) => Some(turn),
+                None => None,
+            },
+        )
+    }
+
+    pub(crate) fn hold(&self, guess: Guess) {
+        self.0.state().guess = Some(guess);
+    }
+
+    pub(super) fn take_turn(&self) -> Option<Turn> {
+        let mut state = self.0.state();
+        let turn = state.turn.take()?;
+        state.error = None;
+        Some(turn)
+    }
+
+    /// The only way to a [`Peer`].
+    pub(crate) fn succeed(&self, connection: &CommonState) -> Result<Session, Error> {
+        let (mut state, suite) = (self.0.state(), self.0.suite());
+        let group = connection
+            .negotiated_key_exchange_group()
+            .map(|group| group.name());
+        let finished = !connection.is_handshaking()
+            && connection.handshake_kind() == Some(HandshakeKind::Full)
+            && group == Some(suite.named_group());
+        let cipher = Cipher::ALL
+            .iter()
+            .find(|cipher| Some(cipher.rustls()) == connection.negotiated_cipher_suite());
+        let (Some(counterpart @ Counterpart { exists: true, .. }), Some(&cipher), true) =
+            (&state.counterpart, cipher, finished)
+        else {
+            return Err(Error::new(
+                ErrorKind::Authentication,
+                "the peer did not authenticate",
+            ));
+        };
+        let peer = Peer(counterpart.name.clone());
+        if let Some(guess) = state.guess.take() {
+            guess.refund();
+        }
+        Ok(Session {
+            peer,
+            suite,
+            cipher,
+            alpn: connection.alpn_protocol().map(<[u8]>::to_vec),
+        })
+    }
+
+    /// Explains an error from the transport, or one from rustls or this crate inside an [`io::Error`].
+    pub(crate) fn fail(&self, error: io::Error) -> Error {
+        let error = &match error.downcast() {
+            Ok(own) => return own,
+            Err(error) => error,
+        };
+        let mut state = self.0.state();
+        if let Some(recorded) = state.error.take() {
+            return recorded;
+        }
+        let tls = error.get_ref().and_then(|inner| inner.downcast_ref());
+        match (tls, &state.counterpart, &self.0.role) {
+            (Some(rustls::Error::DecryptError), Some(other), _) => (other.mismatch)(&other.name),
+            (Some(tls), ..) => fault::tls(tls),
+            (None, Some(client), Role::Server { .. }) if state.guess.is_some() => {
+                fault::transport(error).map_message(|cause| {
+                    format!("{cause}, which spends a guess for user {:?}", client.name)
+                })
+            }
+            (None, ..) => fault::transport(error),
+        }
+    }
+
+    pub(super) fn fail_tls(&self, error: rustls::Error) -> Error {
+        self.fail(io::Error::other(error))
+    }
+}
+
+impl Drop for Handshake {
+    /// Settles the guess now, even if rustls keeps the context for longer.
+    fn drop(&mut self) {
+        *self.0.state() = State::default();
+    }
+}

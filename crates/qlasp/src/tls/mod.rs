@@ -1,0 +1,31 @@
+//! The one adapter from an authenticated key exchange to stock rustls.
+//!
+//! The exchange is a TLS 1.3 key-exchange group whose secret only the right peer can compute, so
+//! the Finished messages authenticate both sides. `docs/protocol.md` gives the rules that keep
+//! this sound, and [`tests`] has the test of each. Nothing here does I/O.
+//!
+//! | Rule | Kept in |
+//! |---|---|
+//! | 1. The authenticating group is the only one. | [`config`] |
+//! | 2. The placeholders refuse unless the exchange ran on this connection. | [`placeholder`] |
+//! | 3. No tickets, resumption or early data. | [`config`] |
+//! | 4. A claimed name is no peer until the client's Finished. | [`context`] |
+//! | 5. A guess is charged before the peer can test it. | [`context`] |
+//! | 6. The key binds the whole exchange. No hybrid component, and no SNI. | [`group`], [`config`] |
+//! | 7. A static group finds its own connection's context, or none. | [`scope`] |
+
+mod client;
+mod config;
+mod context;
+mod fault;
+mod group;
+pub(crate) mod mode;
+mod placeholder;
+mod scope;
+mod server;
+#[cfg(test)]
+mod tests;
+
+pub(crate) use client::ClientEndpoint;
+pub(crate) use context::Handshake;
+pub(crate) use server::{Reception, ServerEndpoint, Step};

@@ -1,0 +1,107 @@
+//! What the adapter needs from a kind of credential, and how an [`Ake`] provides it.
+
+use std::sync::Arc;
+
+use qlasp_schemes::{Ake, Secret};
+
+use crate::guess::{Account, Fingerprint};
+use crate::rng::SystemRng;
+use crate::wipe::Slot;
+use crate::{Error, ErrorKind, Name, Suite};
+
+pub(crate) trait ClientMode: Send + Sync {
+    fn suite(&self) -> Suite;
+    /// The credential, if a fake server could guess it.
+    fn guessable(&self) -> Option<Fingerprint>;
+    fn server(&self) -> Counterpart;
+    fn initiate(self: Arc<Self>) -> Result<Request, Error>;
+}
+
+pub(crate) trait ServerMode: Send + Sync {
+    fn suite(&self) -> Suite;
+    /// Reads who the client's key share says that it is from.
+    fn claim<'a>(&'a self, share: &'a [u8]) -> Result<Claim<'a>, Error>;
+}
+
+/// Who the other side will have proved to be, if it turns out to have the key.
+pub(crate) struct Counterpart {
+    pub(crate) name: Name,
+    /// False where the answer is only simulated.
+    pub(crate) exists: bool,
+    /// The error for when the keys differ.
+    pub(crate) mismatch: fn(&Name) -> Error,
+}
+
+/// A client's key share, and the way to the key.
+pub(crate) struct Request {
+    pub(crate) share: Vec<u8>,
+    pub(crate) finish: Box<Finish>,
+}
+
+/// From the client's share and the server's to the key.
+type Finish = dyn FnOnce(&[u8], &[u8]) -> Result<Secret, Error> + Send + Sync;
+
+pub(crate) struct Claim<'a> {
+    pub(crate) client: Counterpart,
+    /// What to charge, if the credential could be guessed.
+    pub(crate) account: Option<Account>,
+    pub(crate) respond: Box<dyn FnOnce() -> Result<Response, Error> + 'a>,
+}
+
+pub(crate) struct Response {
+    pub(crate) share: Vec<u8>,
+    pub(crate) key: Secret,
+}
+
+pub(crate) fn initiate<A, C>(
+    ake: &'static A,
+    owner: Arc<C>,
+    me: fn(&C) -> &A::Initiator,
+) -> Result<Request, Error>
+where
+    A: Ake<Pending: Send + Sync> + Sync,
+    C: Send + Sync + 'static,
+{
+    let mut share = vec![0; A::MAX_REQUEST_LEN];
+    let (pending, len) = ake
+        .initiate(me(&owner), &mut SystemRng, &mut share)
+        .map_err(refusal)?;
+    share.truncate(len);
+    let mut slot = Slot::new(pending);
+    let finish = move |request: &[u8], response: &[u8]| {
+        let pending = slot.take().ok_or_else(|| malformed("it answers nothing"))?;
+        ake.finish(me(&owner), pending, request, response)
+            .map_err(refusal)
+    };
+    Ok(Request {
+        share,
+        finish: Box::new(finish),
+    })
+}
+
+pub(crate) fn respond<A: Ake>(
+    ake: &A,
+    me: &A::Responder,
+    request: &[u8],
+) -> Result<Response, Error> {
+    let mut share = vec![0; A::MAX_RESPONSE_LEN];
+    let (key, len) = ake
+        .respond(me, request, &mut SystemRng, &mut share)
+        .map_err(refusal)?;
+    share.truncate(len);
+    Ok(Response { share, key })
+}
+
+pub(crate) fn refusal(error: qlasp_schemes::Error) -> Error {
+    match error {
+        qlasp_schemes::Error::Rng => Error::new(ErrorKind::System, error.to_string()),
+        _ => malformed(&error.to_string()),
+    }
+}
+
+pub(crate) fn malformed(why: &str) -> Error {
+    Error::new(
+        ErrorKind::Protocol,
+        format!("the peer's key share is malformed: {why}"),
+    )
+}

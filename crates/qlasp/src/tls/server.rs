@@ -1,0 +1,168 @@
+//! Answering a ClientHello.
+//!
+//! The user's name first appears inside rustls's call to the group, which cannot wait. So the
+//! hello's bytes are kept. If the user's budget is busy, that attempt is thrown away before
+//! anything is sent, and the same bytes are answered afresh when their turn has come.
+
+use std::sync::Arc;
+use std::time::Duration;
+
+use rustls::server::{Accepted, AcceptedAlert, Acceptor};
+use rustls::{InvalidMessage, ServerConfig, ServerConnection};
+
+use super::context::{Handshake, Role};
+use super::mode::ServerMode;
+use super::placeholder::Placeholder;
+use super::{config, fault, scope};
+use crate::guess::{Guess, Turn};
+use crate::{Error, ErrorKind, Options, Server, Source};
+
+const MAX_HELLO_LEN: usize = 64 << 10;
+
+pub(crate) struct ServerEndpoint {
+    pub(crate) mode: Arc<dyn ServerMode>,
+    pub(crate) timeout: Duration,
+    pub(crate) template: Arc<ServerConfig>,
+}
+
+impl ServerEndpoint {
+    pub(crate) fn new(mode: Arc<dyn ServerMode>, options: &Options) -> Result<Self, Error> {
+        let template = Arc::new(config::server(mode.suite(), options)?);
+        Ok(Self {
+            mode,
+            timeout: options.handshake_timeout,
+            template,
+        })
+    }
+}
+
+/// A connection whose ClientHello has not been answered yet.
+pub(crate) struct Reception<'a> {
+    endpoint: &'a ServerEndpoint,
+    pub(crate) handshake: Handshake,
+    acceptor: Box<Acceptor>,
+    received: Vec<u8>,
+}
+
+/// What the driver of a [`Reception`] does next.
+pub(crate) enum Step {
+    /// Pass more bytes to [`Reception::receive`].
+    Read,
+    /// Pass this turn's result to [`Reception::resume`].
+    Wait(Turn),
+    /// Finish the handshake on this connection.
+    Answer(Box<ServerConnection>),
+    /// Send these bytes if possible, and give up.
+    Refuse(Error, Vec<u8>),
+}
+
+/// rustls's error, and the alert that it wants to send.
+type Rejected = (rustls::Error, Vec<u8>);
+
+impl<'a> Reception<'a> {
+    pub(crate) fn new(server: &'a Server, source: Source) -> Self {
+        let (mode, allowance) = (Arc::clone(&server.endpoint.mode), server.allowance.clone());
+        let handshake = Handshake::new(Role::Server {
+            mode,
+            source,
+            allowance,
+        });
+        Self {
+            endpoint: &server.endpoint,
+            handshake,
+            acceptor: Box::default(),
+            received: Vec::new(),
+        }
+    }
+
+    pub(crate) fn receive(&mut self, bytes: &[u8]) -> Step {
+        if self.received.len() + bytes.len() > MAX_HELLO_LEN {
+            return Step::Refuse(
+                Error::new(ErrorKind::Protocol, "the ClientHello is over 64 KiB"),
+                Vec::new(),
+            );
+        }
+        self.received.extend_from_slice(bytes);
+        let parsed = parse(&mut self.acceptor, bytes);
+        self.answer(parsed)
+    }
+
+    pub(crate) fn resume(&mut self, turn: Result<Guess, Error>) -> Step {
+        match turn {
+            Ok(guess) => {
+                self.handshake.hold(guess);
+                self.answer(self.parse_again())
+            }
+            Err(error) => self.deny(error),
+        }
+    }
+
+    fn answer(&self, parsed: Result<Option<Accepted>, Rejected>) -> Step {
+        let accepted = match parsed {
+            Ok(Some(accepted)) => accepted,
+            Ok(None) => return Step::Read,
+            Err((error, alert)) => return Step::Refuse(self.handshake.fail_tls(error), alert),
+        };
+        let context = &self.handshake.0;
+        let foreign = fault::foreign_client(
+            accepted.client_hello().named_groups().unwrap_or_default(),
+            context.suite(),
+        );
+        let mut config = ServerConfig::clone(&self.endpoint.template);
+        config.cert_resolver = Arc::new(Placeholder(Some(Arc::clone(context))));
+
+        match scope::lend(context, || accepted.into_connection(Arc::new(config))).map_err(rejected)
+        {
+            Ok(connection) if context.has_exchanged() => Step::Answer(Box::new(connection)),
+            // rustls has made a HelloRetryRequest, which no qlasp client needs.
+            Ok(_) => self.deny(Error::new(
+                ErrorKind::Protocol,
+                "the client offers the suite but no key share for it",
+            )),
+            Err((error, alert)) => match self.handshake.take_turn() {
+                Some(turn) => Step::Wait(turn),
+                None => match foreign.unwrap_or_else(|| self.handshake.fail_tls(error)) {
+                    error if error.kind() == ErrorKind::TooManyGuesses => self.deny(error),
+                    error => Step::Refuse(error, alert),
+                },
+            },
+        }
+    }
+
+    /// Refuses with the alert `access_denied`, which is the template's answer to any hello.
+    fn deny(&self, error: Error) -> Step {
+        let template = Arc::clone(&self.endpoint.template);
+        let denial = self
+            .parse_again()
+            .ok()
+            .flatten()
+            .and_then(|hello| hello.into_connection(template).err());
+        Step::Refuse(
+            error,
+            denial.map(|denial| rejected(denial).1).unwrap_or_default(),
+        )
+    }
+
+    fn parse_again(&self) -> Result<Option<Accepted>, Rejected> {
+        parse(&mut Acceptor::default(), &self.received)
+    }
+}
+
+/// A client has nothing to send between its hello and the answer, so any rest may be dropped.
+fn parse(acceptor: &mut Acceptor, mut bytes: &[u8]) -> Result<Option<Accepted>, Rejected> {
+    while !bytes.is_empty() {
+        // Reading from a slice fails only when rustls's buffer is full.
+        let too_large = |_| (InvalidMessage::HandshakePayloadTooLarge.into(), Vec::new());
+        acceptor.read_tls(&mut bytes).map_err(too_large)?;
+        if let Some(hello) = acceptor.accept().map_err(rejected)? {
+            return Ok(Some(hello));
+        }
+    }
+    Ok(None)
+}
+
+fn rejected((error, mut alert): (rustls::Error, AcceptedAlert)) -> Rejected {
+    let mut bytes = Vec::new();
+    let written = alert.write_all(&mut bytes);
+    (error, written.map(|()| bytes).unwrap_or_default())
+}
