@@ -1,0 +1,138 @@
+//! The command line's one definition.
+
+use std::ffi::OsString;
+use std::path::PathBuf;
+use std::time::Duration;
+
+use clap::{ArgGroup, Args, Parser};
+use qlasp::{Cipher, Name, Suite};
+
+use crate::address::Address;
+
+/// TLS 1.3 channels with post-quantum secrecy and authentication, and no certificates.
+#[derive(Parser)]
+#[command(name = "qlasp", version, after_help = EXIT_CODES)]
+pub(crate) enum Command {
+    /// Run a handshake over loopback, and show its bytes and time
+    Demo(Format),
+    /// Wait for a peer, and join it to standard input and output
+    #[command(
+        after_help = "Example:\n  qlasp listen 0.0.0.0:7000 --password --recv-only > backup.tar"
+    )]
+    Listen(Listen),
+    /// Connect to a peer, and join it to standard input and output
+    #[command(after_help = "Example:\n  qlasp connect host.example:7000 --password < backup.tar")]
+    Connect(Connect),
+    /// Add, change or delete a user in a users file
+    #[command(after_help = "Example:\n  qlasp passwd users backup --generate > backup.password")]
+    Passwd(Passwd),
+    /// List the suites, with their sizes and strength
+    Suites(Format),
+}
+
+const EXIT_CODES: &str = "\
+Exit codes:
+  0  success
+  1  anything not below
+  2  wrong usage, or an input file that cannot be used
+  3  authentication failed
+  4  the connection failed, timed out or was cut";
+
+#[derive(Args, Clone, Copy)]
+pub(crate) struct Format {
+    /// Print JSON
+    #[arg(long)]
+    pub(crate) json: bool,
+}
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("auth").required(true).args(["password", "password_file", "password_env", "users"]))]
+pub(crate) struct Listen {
+    #[command(flatten)]
+    pub(crate) channel: Channel,
+    /// Accept any user in this file, which `qlasp passwd` makes
+    #[arg(long, value_name = "FILE", conflicts_with = "user", help_heading = AUTHENTICATION)]
+    pub(crate) users: Option<PathBuf>,
+    /// Give up if no peer has authenticated after this long
+    #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
+    pub(crate) wait: Option<Duration>,
+}
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("auth").required(true).args(["password", "password_file", "password_env"]))]
+pub(crate) struct Connect {
+    #[command(flatten)]
+    pub(crate) channel: Channel,
+    /// Keep trying for this long while nothing is listening
+    #[arg(long, value_name = "DURATION", value_parser = humantime::parse_duration)]
+    pub(crate) wait: Option<Duration>,
+}
+
+const AUTHENTICATION: &str = "Authentication";
+
+#[derive(Args)]
+pub(crate) struct Channel {
+    /// HOST:PORT, [IPv6]:PORT or unix:PATH
+    #[arg(value_name = "ADDR")]
+    #[allow(rustdoc::broken_intra_doc_links, reason = "this is help text")]
+    pub(crate) address: Address,
+    /// Ask for the password on the terminal
+    #[arg(long, help_heading = AUTHENTICATION)]
+    pub(crate) password: bool,
+    #[command(flatten)]
+    pub(crate) source: PasswordSource,
+    /// The user's name, which is sent in clear
+    #[arg(long, value_name = "NAME", default_value = DEFAULT_NAME, help_heading = AUTHENTICATION)]
+    pub(crate) user: Name,
+    /// The service's name [default: the users file's, or else qlasp]
+    #[arg(long, value_name = "NAME", help_heading = AUTHENTICATION)]
+    pub(crate) realm: Option<Name>,
+    /// One of those that `qlasp suites` lists [default: password]
+    #[arg(long, value_name = "NAME")]
+    pub(crate) suite: Option<Suite>,
+    /// Demand aes-128-gcm, aes-256-gcm or chacha20-poly1305
+    #[arg(long, value_name = "NAME")]
+    pub(crate) cipher: Option<Cipher>,
+    /// Send nothing, and close only once all is written, so that the sender's exit 0 means delivered
+    #[arg(long)]
+    pub(crate) recv_only: bool,
+    /// Give up on a handshake after this long
+    #[arg(long, value_name = "DURATION", default_value = "10s", value_parser = humantime::parse_duration)]
+    pub(crate) handshake_timeout: Duration,
+    /// Do not report the authenticated peer
+    #[arg(long, short)]
+    pub(crate) quiet: bool,
+}
+
+/// The user and the realm where none is named.
+pub(crate) const DEFAULT_NAME: &str = "qlasp";
+
+#[derive(Args)]
+pub(crate) struct PasswordSource {
+    /// Take the password from the first line of this file
+    #[arg(long, value_name = "FILE", help_heading = AUTHENTICATION)]
+    pub(crate) password_file: Option<PathBuf>,
+    /// Take the password from this environment variable
+    #[arg(long, value_name = "VAR", help_heading = AUTHENTICATION)]
+    pub(crate) password_env: Option<OsString>,
+}
+
+#[derive(Args)]
+#[command(group = ArgGroup::new("action").args(["password_file", "password_env", "generate", "delete"]))]
+pub(crate) struct Passwd {
+    /// The users file, which is created if need be
+    pub(crate) file: PathBuf,
+    /// The user. With no option, the password is asked for on the terminal
+    pub(crate) user: Name,
+    /// The service's name [default: the file's, or else qlasp]
+    #[arg(long, value_name = "NAME")]
+    pub(crate) realm: Option<Name>,
+    #[command(flatten)]
+    pub(crate) source: PasswordSource,
+    /// Make up a password, and print it
+    #[arg(long)]
+    pub(crate) generate: bool,
+    /// Remove the user
+    #[arg(long)]
+    pub(crate) delete: bool,
+}

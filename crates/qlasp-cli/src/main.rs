@@ -1,0 +1,43 @@
+//! The `qlasp` command. Data goes to standard output, and everything else to standard error.
+
+mod address;
+mod args;
+mod connect;
+mod credential;
+mod demo;
+mod failure;
+mod listen;
+mod passwd;
+mod pipe;
+mod report;
+mod socket;
+mod suites;
+
+use std::process::ExitCode;
+
+use clap::Parser;
+
+use crate::args::Command;
+use crate::failure::Failure;
+
+fn main() -> ExitCode {
+    let result = match Command::parse() {
+        Command::Demo(format) => block_on(demo::run(format)),
+        Command::Listen(args) => block_on(listen::run(args)),
+        Command::Connect(args) => block_on(connect::run(args)),
+        Command::Passwd(args) => passwd::run(&args),
+        Command::Suites(format) => suites::run(format),
+    };
+    result.map_or_else(Failure::exit, |()| ExitCode::SUCCESS)
+}
+
+fn block_on(command: impl Future<Output = Result<(), Failure>>) -> Result<(), Failure> {
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_all()
+        .build();
+    let runtime = runtime.map_err(|error| Failure::other(format!("cannot start: {error}")))?;
+    let result = runtime.block_on(command);
+    // A read of standard input may never return.
+    runtime.shutdown_background();
+    result
+}

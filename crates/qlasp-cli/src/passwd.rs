@@ -1,0 +1,56 @@
+//! `qlasp passwd`.
+
+use qlasp::{Login, Password, Users};
+
+use crate::args::{DEFAULT_NAME, Passwd};
+use crate::credential::{prompt, stored_realm};
+use crate::failure::Failure;
+use crate::report;
+
+pub(crate) fn run(args: &Passwd) -> Result<(), Failure> {
+    let Passwd { file, user, .. } = args;
+    // A file that cannot be used is reported before any password is asked for or made up.
+    let realm = if args.delete || file.exists() {
+        stored_realm(&Users::load(file)?, args.realm.as_ref())?
+    } else {
+        args.realm
+            .clone()
+            .map_or_else(|| DEFAULT_NAME.parse(), Ok)?
+    };
+
+    let mut action = "deleted";
+    if args.delete {
+        Users::edit(file, &realm, |users| users.remove(user))?;
+    } else {
+        let login = Login::new(realm.as_str(), user.as_str(), &new_password(args)?)?;
+        Users::edit(file, &realm, |users| {
+            action = if users.insert(&login)? {
+                "added"
+            } else {
+                "changed the password of"
+            };
+            Ok(())
+        })?;
+    }
+    report::note(format_args!("{action} user {user} in realm {realm}"));
+    Ok(())
+}
+
+fn new_password(args: &Passwd) -> Result<Password, Failure> {
+    if args.generate {
+        // If it cannot be shown, it must not replace the old one.
+        let password = Password::generate()?;
+        report::print(password.expose())?;
+        return Ok(password);
+    }
+    if let Some(password) = args.source.read()? {
+        return Ok(password);
+    }
+    let password = prompt("New password: ")?;
+    if prompt("Repeat it: ")? != password {
+        return Err(
+            Failure::usage("the two passwords differ").hint("nothing was changed; try again")
+        );
+    }
+    Ok(password)
+}

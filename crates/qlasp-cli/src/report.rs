@@ -1,0 +1,31 @@
+//! Lines for people. Unlike `println!`, nothing here panics when its reader has gone.
+
+use std::fmt::Display;
+use std::io::{self, Write};
+
+use qlasp::Session;
+
+use crate::failure::Failure;
+
+/// One line on standard error, in one write so that two processes' lines do not mix.
+pub(crate) fn note(line: impl Display) {
+    // There is nowhere left to report that standard error has failed.
+    let _ = io::stderr().write_all(format!("{line}\n").as_bytes());
+}
+
+/// One line on standard output.
+pub(crate) fn print(line: impl Display) -> Result<(), Failure> {
+    writeln!(io::stdout(), "{line}").map_err(|error| unwritable(&error))
+}
+
+pub(crate) fn unwritable(error: &io::Error) -> Failure {
+    Failure::other(format!("cannot write standard output: {error}"))
+        .hint("check the disk, or the program that reads the output")
+}
+
+pub(crate) fn peer(session: &Session, address: impl Display) {
+    let (peer, suite, cipher) = (session.peer(), session.suite(), session.cipher());
+    note(format_args!(
+        "authenticated {peer} at {address} (suite {suite}, cipher {cipher})"
+    ));
+}

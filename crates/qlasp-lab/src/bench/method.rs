@@ -1,0 +1,52 @@
+//! Timing on a noisy machine: short batches of two workloads alternate, so that both meet the same
+//! load, and one batch mean of each counts.
+
+use std::time::{Duration, Instant};
+
+use anyhow::Result;
+
+const ROUNDS: usize = 400;
+const BATCH: Duration = Duration::from_millis(2);
+
+/// Runs an operation so many times, and returns the time that counts.
+pub(super) type Work = Box<dyn FnMut(u32) -> Result<Duration>>;
+
+/// Work whose whole time counts.
+pub(super) fn repeat(mut operation: impl FnMut() -> Result<()> + 'static) -> Work {
+    Box::new(move |count| {
+        let start = Instant::now();
+        (0..count).try_for_each(|_| operation())?;
+        Ok(start.elapsed())
+    })
+}
+
+/// Which batch counts.
+#[derive(Clone, Copy)]
+pub(super) enum Statistic {
+    Minimum,
+    /// For an operation that retries at random, whose best batch is merely lucky.
+    Median,
+}
+
+/// The time of each, in microseconds.
+pub(super) fn compare(mut works: [Work; 2], statistic: Statistic) -> Result<[f64; 2]> {
+    let mut counts = [1; 2];
+    for (work, count) in works.iter_mut().zip(&mut counts) {
+        // The first run pays for any lazy start-up.
+        work(1)?;
+        while work(*count)? < BATCH {
+            *count += count.div_ceil(2);
+        }
+    }
+    let mut means = [Vec::new(), Vec::new()];
+    for _ in 0..ROUNDS {
+        for ((work, count), means) in works.iter_mut().zip(counts).zip(&mut means) {
+            means.push(work(count)?.as_secs_f64() * 1e6 / f64::from(count));
+        }
+    }
+    let rank = match statistic {
+        Statistic::Minimum => 0,
+        Statistic::Median => ROUNDS / 2,
+    };
+    Ok(means.map(|mut means| *means.select_nth_unstable_by(rank, f64::total_cmp).1))
+}

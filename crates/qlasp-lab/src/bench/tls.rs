@@ -1,0 +1,184 @@
+//! Whole handshakes in memory: qlasp through its tokio API, and bare rustls with certificates.
+
+use std::future::poll_fn;
+use std::pin::pin;
+use std::sync::Arc;
+use std::time::{Duration, Instant};
+
+use anyhow::{Result, ensure};
+use qlasp::{Client, Login, Options, Password, Server, Source, Suite};
+use rcgen::{
+    BasicConstraints, CertificateParams, CertifiedIssuer, IsCa, KeyPair, SignatureAlgorithm,
+};
+use rustls::client::Resumption;
+use rustls::crypto::aws_lc_rs::{cipher_suite, default_provider, kx_group};
+use rustls::crypto::{CryptoProvider, SupportedKxGroup};
+use rustls::pki_types::PrivateKeyDer;
+use rustls::server::WebPkiClientVerifier;
+use rustls::{
+    ClientConfig, ClientConnection, Connection, RootCertStore, ServerConfig, ServerConnection,
+};
+
+use super::method::Work;
+
+/// Whose time counts.
+#[derive(Clone, Copy)]
+pub(super) enum Part {
+    Both,
+    Client,
+    Server,
+}
+
+impl Part {
+    fn of(self, start: Instant, [client, server]: [Duration; 2]) -> Duration {
+        match self {
+            Self::Both => start.elapsed(),
+            Self::Client => client,
+            Self::Server => server,
+        }
+    }
+}
+
+fn timed<T>(total: &mut Duration, step: impl FnOnce() -> T) -> T {
+    let start = Instant::now();
+    let output = step();
+    *total += start.elapsed();
+    output
+}
+
+async fn timed_future<T>(total: &mut Duration, future: impl Future<Output = T>) -> T {
+    let mut future = pin!(future);
+    poll_fn(|cx| timed(total, || future.as_mut().poll(cx))).await
+}
+
+/// This includes the guess limits, and the runtime's timers and pipe, which the peer is spared.
+pub(super) fn password(suite: Suite, part: Part) -> Result<Work> {
+    let login = Login::new(
+        "bench.example.org",
+        "client.example.org",
+        &Password::generate()?,
+    )?;
+    let client = Client::password(login.clone(), Options::new().suite(suite))?;
+    let server = Server::password(login, Options::new().suite(suite))?;
+    let runtime = tokio::runtime::Builder::new_current_thread()
+        .enable_time()
+        .build()?;
+    Ok(Box::new(move |count| {
+        runtime.block_on(async {
+            let (start, [mut connecting, mut accepting]) = (Instant::now(), [Duration::ZERO; 2]);
+            for _ in 0..count {
+                let (near, far) = tokio::io::duplex(16 << 10);
+                tokio::try_join!(
+                    timed_future(&mut connecting, client.connect(near)),
+                    timed_future(&mut accepting, server.accept(far, Source::LOCAL)),
+                )?;
+            }
+            Ok(part.of(start, [connecting, accepting]))
+        })
+    }))
+}
+
+/// Mutual TLS 1.3 with one certificate each, AES-128-GCM and no tickets.
+#[derive(Clone, Copy)]
+pub(super) struct Certified {
+    group: &'static dyn SupportedKxGroup,
+    signature: &'static SignatureAlgorithm,
+}
+
+impl Certified {
+    pub(super) const CLASSICAL: Self = Self {
+        group: kx_group::X25519,
+        signature: &rcgen::PKCS_ECDSA_P256_SHA256,
+    };
+    pub(super) const HYBRID_ECDSA: Self = Self {
+        group: kx_group::X25519MLKEM768,
+        ..Self::CLASSICAL
+    };
+    pub(super) const HYBRID_ML_DSA: Self = Self {
+        signature: &rcgen::PKCS_ML_DSA_44,
+        ..Self::HYBRID_ECDSA
+    };
+
+    pub(super) fn work(self, part: Part) -> Result<Work> {
+        let (client_config, server_config) = self.configs()?;
+        let mut wire = Vec::new();
+        Ok(Box::new(move |count| {
+            let (start, [mut connecting, mut accepting]) = (Instant::now(), [Duration::ZERO; 2]);
+            for _ in 0..count {
+                let name = "server.example.org".try_into()?;
+                let mut client = timed(&mut connecting, || {
+                    ClientConnection::new(Arc::clone(&client_config), name)
+                })?
+                .into();
+                let mut server = timed(&mut accepting, || {
+                    ServerConnection::new(Arc::clone(&server_config))
+                })?
+                .into();
+                for _ in 0..2 {
+                    timed(&mut connecting, || flight(&mut client, &mut wire))?;
+                    timed(&mut accepting, || flight(&mut server, &mut wire))?;
+                }
+                ensure!(
+                    wire.is_empty()
+                        && !server.is_handshaking()
+                        && server.peer_certificates().is_some()
+                );
+            }
+            Ok(part.of(start, [connecting, accepting]))
+        }))
+    }
+
+    fn configs(self) -> Result<(Arc<ClientConfig>, Arc<ServerConfig>)> {
+        let mut authority = CertificateParams::default();
+        authority.is_ca = IsCa::Ca(BasicConstraints::Unconstrained);
+        let authority =
+            CertifiedIssuer::self_signed(authority, KeyPair::generate_for(self.signature)?)?;
+        let issue = |name: &str| -> Result<_> {
+            let key = KeyPair::generate_for(self.signature)?;
+            let certificate = CertificateParams::new([name.into()])?.signed_by(&key, &authority)?;
+            Ok((
+                vec![certificate.der().clone()],
+                PrivateKeyDer::Pkcs8(key.serialize_der().into()),
+            ))
+        };
+        let mut roots = RootCertStore::empty();
+        roots.add(authority.der().clone())?;
+        let roots = Arc::new(roots);
+        let provider = Arc::new(CryptoProvider {
+            cipher_suites: vec![cipher_suite::TLS13_AES_128_GCM_SHA256],
+            kx_groups: vec![self.group],
+            ..default_provider()
+        });
+
+        let (chain, key) = issue("client.example.org")?;
+        let mut client = ClientConfig::builder_with_provider(Arc::clone(&provider))
+            .with_safe_default_protocol_versions()?
+            .with_root_certificates(Arc::clone(&roots))
+            .with_client_auth_cert(chain, key)?;
+        client.resumption = Resumption::disabled();
+
+        let (chain, key) = issue("server.example.org")?;
+        let mut server = ServerConfig::builder_with_provider(Arc::clone(&provider))
+            .with_safe_default_protocol_versions()?
+            .with_client_cert_verifier(
+                WebPkiClientVerifier::builder_with_provider(roots, provider).build()?,
+            )
+            .with_single_cert(chain, key)?;
+        server.send_tls13_tickets = 0;
+        Ok((Arc::new(client), Arc::new(server)))
+    }
+}
+
+/// Reads all of `wire`, and leaves the reply there.
+fn flight(side: &mut Connection, wire: &mut Vec<u8>) -> Result<()> {
+    let mut unread = &wire[..];
+    while !unread.is_empty() {
+        side.read_tls(&mut unread)?;
+        side.process_new_packets()?;
+    }
+    wire.clear();
+    while side.wants_write() {
+        side.write_tls(wire)?;
+    }
+    Ok(())
+}

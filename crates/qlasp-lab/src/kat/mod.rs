@@ -1,0 +1,60 @@
+//! Vector files: `{"kind": …, "cases": [{"given": {…}, "expect": {…}}]}`.
+
+mod case;
+mod pake;
+
+use std::io::{self, Write};
+use std::path::{Path, PathBuf};
+
+use anyhow::{Context, Result, bail, ensure};
+use qlasp_lattice::Backend;
+use serde::Deserialize;
+
+use self::case::Case;
+
+#[derive(Deserialize)]
+struct File {
+    kind: String,
+    cases: Vec<Case>,
+}
+
+pub(crate) fn run(paths: &[PathBuf]) -> Result<()> {
+    let backends: Vec<_> = Backend::available().map(Backend::name).collect();
+    let mut failed = 0;
+    for path in paths {
+        match run_file(path) {
+            Ok(count) => writeln!(
+                io::stdout(),
+                "{}: {count} cases match on {}",
+                path.display(),
+                backends.join(" and ")
+            )?,
+            Err(error) => {
+                eprintln!("{}: {error:#}", path.display());
+                failed += 1;
+            }
+        }
+    }
+    ensure!(failed == 0, "{failed} of {} files failed", paths.len());
+    Ok(())
+}
+
+fn run_file(path: &Path) -> Result<usize> {
+    let File { kind, cases } =
+        serde_json::from_slice(&std::fs::read(path)?).context("not a vector file")?;
+    let check = match kind.as_str() {
+        "signal" => pake::signal,
+        "ppk" => pake::ppk,
+        _ => bail!("unknown kind {kind:?}"),
+    };
+    ensure!(!cases.is_empty(), "it has no case");
+    for (number, case) in (1..).zip(&cases) {
+        for backend in Backend::available() {
+            let outputs = check(case, backend);
+            outputs
+                .and_then(|outputs| case.compare(&outputs))
+                .with_context(|| format!("case {number} on {backend:?}"))?;
+        }
+    }
+    Ok(cases.len())
+}
