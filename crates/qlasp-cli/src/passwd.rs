@@ -18,20 +18,18 @@ pub(crate) fn run(args: &Passwd) -> Result<(), Failure> {
             .map_or_else(|| DEFAULT_NAME.parse(), Ok)?
     };
 
-    let mut action = "deleted";
-    if args.delete {
+    let action = if args.delete {
         Users::edit(file, &realm, |users| users.remove(user))?;
+        "deleted"
     } else {
         let login = Login::new(realm.as_str(), user.as_str(), &new_password(args)?)?;
-        Users::edit(file, &realm, |users| {
-            action = if users.insert(&login)? {
-                "added"
-            } else {
-                "changed the password of"
-            };
-            Ok(())
-        })?;
-    }
+        let is_new = Users::edit(file, &realm, |users| users.insert(&login))?;
+        if is_new {
+            "added"
+        } else {
+            "changed the password of"
+        }
+    };
     report::note(format_args!("{action} user {user} in realm {realm}"));
     Ok(())
 }

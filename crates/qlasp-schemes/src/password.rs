@@ -153,8 +153,9 @@ impl<P: Params, K: Kem> Ake for PasswordAke<P, K> {
             .get_mut(..Self::MAX_RESPONSE_LEN)
             .ok_or(Error::Length)?;
         let (answer, ciphertext) = response.split_at_mut(ppk::response_len::<P>());
-        let ppk_key = ppk::respond(&self.pake, credential, request.m, rng, answer)?;
+        // A malformed request spends no guess, so it must fail before the credential is touched.
         let shared = K::encapsulate(request.public_key, rng, ciphertext)?;
+        let ppk_key = ppk::respond(&self.pake, credential, request.m, rng, answer)?;
         Ok((
             Self::key(&ppk_key, &request, ciphertext, &shared),
             Self::MAX_RESPONSE_LEN,

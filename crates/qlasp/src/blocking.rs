@@ -6,7 +6,7 @@ use std::time::{Duration, Instant};
 
 use rustls::{ClientConnection, Connection};
 
-use crate::guess::{Guess, Turn};
+use crate::guess::{self, Guess, Turn};
 use crate::tls::{Handshake, Reception, Step};
 use crate::{Client, Error, Peer, Server, Session, Source, session};
 
@@ -33,6 +33,22 @@ macro_rules! transport {
     };
 }
 
+macro_rules! forward {
+    ($pointer:ty) => {
+        impl<T: Transport + ?Sized> Transport for $pointer {
+            fn read_timeout(&self) -> io::Result<Option<Duration>> {
+                T::read_timeout(self)
+            }
+
+            fn set_read_timeout(&mut self, timeout: Option<Duration>) -> io::Result<()> {
+                T::set_read_timeout(self, timeout)
+            }
+        }
+    };
+}
+
+forward!(&mut T);
+forward!(Box<T>);
 transport!(TcpStream);
 #[cfg(unix)]
 transport!(std::os::unix::net::UnixStream);
@@ -88,7 +104,11 @@ impl Server {
                         let len = timed.read(&mut buffer)?;
                         reception.receive(&buffer[..len])
                     }
-                    Step::Wait(turn) => reception.resume(timed.wait(&turn)?),
+                    Step::Wait(turn) => {
+                        let guess = timed.wait(&turn)?;
+                        timed.expect_silence()?;
+                        reception.resume(guess)
+                    }
                     Step::Answer(connection) => {
                         return timed.finish(&reception.handshake, (*connection).into());
                     }
@@ -124,8 +144,19 @@ impl<T: Transport> Timed<T> {
     }
 
     fn wait(&self, turn: &Turn) -> io::Result<Result<Guess, Error>> {
-        turn.recv_deadline(self.deadline)
+        turn.recv_timeout(guess::patience(self.deadline))
             .map_err(|_| io::ErrorKind::TimedOut.into())
+    }
+
+    /// A client that has left while it was queued must not be answered, which would spend a guess.
+    fn expect_silence(&mut self) -> io::Result<()> {
+        use io::ErrorKind::{Interrupted, TimedOut, UnexpectedEof, WouldBlock};
+        self.transport
+            .set_read_timeout(Some(Duration::from_micros(1)))?;
+        match self.transport.read(&mut [0]) {
+            Err(error) if matches!(error.kind(), WouldBlock | TimedOut | Interrupted) => Ok(()),
+            result => result.and(Err(UnexpectedEof.into())),
+        }
     }
 
     fn finish(

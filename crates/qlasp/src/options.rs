@@ -55,8 +55,8 @@ impl Options {
         Self { alpn, ..self }
     }
 
-    /// Bounds the whole handshake, the wait for its turn included: 10 seconds by default, and a
-    /// day at most.
+    /// Bounds the whole handshake: 10 seconds by default, and a day at most. Up to half of it may
+    /// be spent waiting for other handshakes that hold the guess budget.
     pub fn handshake_timeout(self, handshake_timeout: Duration) -> Self {
         Self {
             handshake_timeout,

@@ -32,10 +32,12 @@
 //! # }
 //! ```
 
+use std::future::poll_fn;
 use std::io;
 use std::pin::Pin;
 use std::sync::Arc;
-use std::task::{Context, Poll};
+use std::task::{Context, Poll, ready};
+use std::time::Instant;
 
 use ::tokio::io::{
     AsyncBufReadExt, AsyncRead, AsyncReadExt, AsyncWrite, AsyncWriteExt, BufReader, ReadBuf,
@@ -43,6 +45,7 @@ use ::tokio::io::{
 use ::tokio::time::timeout;
 use tokio_rustls::{TlsAcceptor, TlsConnector, TlsStream};
 
+use crate::guess::{self, Guess, Turn};
 use crate::tls::{Handshake, Reception, Step};
 use crate::{Client, Error, Peer, Server, Session, Source, session};
 
@@ -59,6 +62,8 @@ const PEEK_LEN: usize = 16;
 pub struct Stream<T> {
     tls: Box<TlsStream<BufReader<T>>>,
     session: Session,
+    /// After this error, tokio-rustls reports an end of input without a close_notify.
+    aborted: bool,
 }
 
 impl Client {
@@ -67,6 +72,7 @@ impl Client {
         &self,
         transport: T,
     ) -> Result<Stream<T>, Error> {
+        let deadline = Instant::now() + self.0.timeout;
         let (mut hello, transport) = (
             Vec::with_capacity(4096),
             BufReader::with_capacity(PEEK_LEN, transport),
@@ -84,7 +90,7 @@ impl Client {
                 send(transport, &hello).await?;
                 transport.fill_buf().await?;
                 if let Some(turn) = handshake.offer_guess()? {
-                    handshake.hold(turn.await.map_err(io::Error::other)??);
+                    handshake.hold(wait(turn, deadline).await??);
                 }
             }
             Stream::new(connecting.await?.into(), &handshake)
@@ -106,6 +112,7 @@ impl Server {
         mut transport: T,
         source: impl Into<Source>,
     ) -> Result<Stream<T>, Error> {
+        let deadline = Instant::now() + self.endpoint.timeout;
         let mut reception = Reception::new(self, source.into());
         let run = async {
             let (mut buffer, mut step) = (Vec::with_capacity(4096), Step::Read);
@@ -118,7 +125,11 @@ impl Server {
                         }
                         reception.receive(&buffer)
                     }
-                    Step::Wait(turn) => reception.resume(turn.await.map_err(io::Error::other)?),
+                    Step::Wait(turn) => {
+                        let guess = wait(turn, deadline).await?;
+                        expect_silence(&mut transport).await?;
+                        reception.resume(guess)
+                    }
                     Step::Answer(connection) => break connection,
                     Step::Refuse(error, alert) => {
                         // The refusal matters more than whether the peer hears it.
@@ -142,6 +153,23 @@ impl Server {
     }
 }
 
+async fn wait(turn: Turn, deadline: Instant) -> io::Result<Result<Guess, Error>> {
+    timeout(guess::patience(deadline), turn)
+        .await?
+        .map_err(io::Error::other)
+}
+
+/// A client that has left while it was queued must not be answered, which would spend a guess.
+async fn expect_silence(transport: &mut (impl AsyncRead + Unpin)) -> io::Result<()> {
+    let probe = |cx: &mut Context<'_>| {
+        Poll::Ready(Pin::new(&mut *transport).poll_read(cx, &mut ReadBuf::new(&mut [0])))
+    };
+    match poll_fn(probe).await {
+        Poll::Pending => Ok(()),
+        Poll::Ready(result) => result.and(Err(io::ErrorKind::UnexpectedEof.into())),
+    }
+}
+
 async fn send(transport: &mut (impl AsyncWrite + Unpin), bytes: &[u8]) -> io::Result<()> {
     transport.write_all(bytes).await?;
     transport.flush().await
@@ -152,6 +180,7 @@ impl<T: AsyncRead> Stream<T> {
         Ok(Self {
             session: handshake.succeed(tls.get_ref().1)?,
             tls: Box::new(tls),
+            aborted: false,
         })
     }
 
@@ -191,7 +220,14 @@ impl<T: AsyncRead + AsyncWrite + Unpin> AsyncRead for Stream<T> {
         cx: &mut Context<'_>,
         buffer: &mut ReadBuf<'_>,
     ) -> Poll<io::Result<()>> {
-        Pin::new(&mut self.tls).poll_read(cx, buffer)
+        if self.aborted {
+            return Poll::Ready(Err(io::ErrorKind::ConnectionAborted.into()));
+        }
+        let result = ready!(Pin::new(&mut self.tls).poll_read(cx, buffer));
+        self.aborted = result
+            .as_ref()
+            .is_err_and(|error| error.kind() == io::ErrorKind::ConnectionAborted);
+        Poll::Ready(result)
     }
 }
 

@@ -13,22 +13,28 @@ use crate::{Error, ErrorKind};
 /// Replaces the file at `path` with what `change` makes of it, or of `None` if there is none yet.
 ///
 /// Writers take turns. Where two create the file at once, the loser's `change` runs again.
-pub(crate) fn update(
+pub(crate) fn update<T, E: From<Error>>(
     path: &Path,
-    mut change: impl FnMut(Option<&File>) -> Result<Zeroizing<String>, Error>,
-) -> Result<(), Error> {
-    let unwritable = |error| Error::io(ErrorKind::System, "cannot write it", &error);
+    mut change: impl FnMut(Option<&File>) -> Result<(Zeroizing<String>, T), E>,
+) -> Result<T, E> {
+    let unwritable = |error| {
+        Error::io(ErrorKind::System, "cannot write it", &error)
+            .in_file(path)
+            .with_hint("check that its folder exists, is writable and has room")
+    };
     loop {
         let (target, old) = match lock(path) {
             Ok((target, old)) => (target, Some(old)),
             Err(error) if error.kind() == io::ErrorKind::NotFound && !path.is_symlink() => {
                 (std::path::absolute(path).map_err(unwritable)?, None)
             }
-            Err(error) => return Err(text::unreadable(&error)),
+            Err(error) => return Err(text::unreadable(&error).in_file(path).into()),
         };
-        match write(&target, change(old.as_ref())?.as_bytes(), old.as_ref()) {
+        let (contents, output) = change(old.as_ref())?;
+        match write(&target, contents.as_bytes(), old.as_ref()) {
             Err(error) if error.kind() == io::ErrorKind::AlreadyExists && target.exists() => {}
-            result => return result.map_err(unwritable),
+            Err(error) => return Err(unwritable(error).into()),
+            Ok(()) => return Ok(output),
         }
     }
 }
@@ -55,7 +61,7 @@ fn write(target: &Path, contents: &[u8], old: Option<&File>) -> io::Result<()> {
     let mut new = NamedTempFile::new_in(folder).map_err(|error| error.kind())?;
     new.as_file_mut().write_all(contents)?;
     if let Some(old) = old {
-        platform::keep_access(new.as_file(), &old.metadata()?)?;
+        platform::keep_access(new.as_file(), old)?;
     }
     new.as_file().sync_all()?;
     match old {
@@ -76,10 +82,28 @@ mod platform {
     }
 
     /// A service that read the old file as its owner or group can read the new one. Others cannot.
-    pub(super) fn keep_access(new: &File, old: &Metadata) -> io::Result<()> {
+    pub(super) fn keep_access(new: &File, old: &File) -> io::Result<()> {
+        #[cfg(target_os = "linux")]
+        keep_acl(new, old)?;
+        let old = old.metadata()?;
         let group_has_access = old.mode() & 0o060 != 0;
         fchown(new, Some(old.uid()), group_has_access.then_some(old.gid()))?;
         new.set_permissions(fs::Permissions::from_mode(old.mode() & 0o660))
+    }
+
+    /// Under an access control list, the mode's group bits are a mask and not the group's rights.
+    #[cfg(target_os = "linux")]
+    fn keep_acl(new: &File, old: &File) -> io::Result<()> {
+        use rustix::fs::{XattrFlags, fgetxattr, fsetxattr};
+        use rustix::io::Errno;
+
+        const NAME: &str = "system.posix_acl_access";
+        let mut acl = vec![0; 64 << 10];
+        match fgetxattr(old, NAME, &mut acl) {
+            Ok(len) => Ok(fsetxattr(new, NAME, &acl[..len], XattrFlags::empty())?),
+            Err(Errno::NODATA | Errno::NOTSUP) => Ok(()),
+            Err(error) => Err(error.into()),
+        }
     }
 
     pub(super) fn sync_folder(folder: &Path) -> io::Result<()> {
@@ -95,7 +119,7 @@ mod platform {
         a.modified().ok() == b.modified().ok()
     }
 
-    pub(super) fn keep_access(_: &File, _: &Metadata) -> io::Result<()> {
+    pub(super) fn keep_access(_: &File, _: &File) -> io::Result<()> {
         Ok(())
     }
 

@@ -4,23 +4,23 @@
 //! refused. One that finds the rest of a budget held queues there, until a holder settles.
 
 use std::collections::{HashMap, VecDeque};
-use std::hash::{BuildHasher, Hash};
+use std::hash::BuildHasher;
 use std::time::{Duration, Instant};
 
 use super::bucket::Bucket;
 use super::{Account, Allowance, Claimant, Fingerprint, Source};
-use crate::Name;
 
 /// The size of each table that strangers can fill. Sharing a slot only tightens a limit.
 const SLOTS: u64 = 1 << 17;
 /// How many sources are remembered as having authenticated, for each password.
 const MAX_TRUSTED: usize = 4096;
 
+/// The numbers are keyed hashes: whole for known users, and otherwise below [`SLOTS`].
 #[derive(Clone, PartialEq, Eq, Hash)]
 pub(super) enum Budget {
     Client(Fingerprint),
-    Pair(Name, Name, Source),
-    User(Name, Name),
+    Pair(u64),
+    User(u64),
     UnknownPair(u64),
     UnknownUser(u64),
     Source(u64),
@@ -66,8 +66,8 @@ pub(super) struct Ledger<W, S> {
 impl Budget {
     fn bucket(&self, now: Instant) -> Bucket {
         match self {
-            Self::Client(_) | Self::Pair(..) | Self::UnknownPair(_) => Bucket::new(10, true, now),
-            Self::User(..) | Self::UnknownUser(_) | Self::Source(_) => Bucket::new(100, true, now),
+            Self::Client(_) | Self::Pair(_) | Self::UnknownPair(_) => Bucket::new(10, true, now),
+            Self::User(_) | Self::UnknownUser(_) | Self::Source(_) => Bucket::new(100, true, now),
             Self::Server(allowance) => Bucket::new(allowance.size(), false, now),
         }
     }
@@ -189,21 +189,21 @@ impl<W, S: BuildHasher> Ledger<W, S> {
                 allowance,
             } => (account, *source, allowance),
         };
+        // Known and unknown users take the same hashing.
+        let user = self.hasher.hash_one((realm, user));
+        let pair = self.hasher.hash_one((user, source));
         let (pair, user) = match password {
-            Some(_) => (
-                Budget::Pair(realm.clone(), user.clone(), source),
-                Budget::User(realm.clone(), user.clone()),
-            ),
+            Some(_) => (Budget::Pair(pair), Budget::User(user)),
             None => (
-                Budget::UnknownPair(self.slot((realm, user, source))),
-                Budget::UnknownUser(self.slot((realm, user))),
+                Budget::UnknownPair(pair % SLOTS),
+                Budget::UnknownUser(user % SLOTS),
             ),
         };
         let mut budgets = vec![pair];
         // Otherwise strangers could lock a user out of a place that the user is known to be in.
         let sources = password.and_then(|password| self.trusted.get(&password));
         if !sources.is_some_and(|sources| sources.contains_key(&source)) {
-            budgets.extend([Budget::Source(self.slot(source)), user]);
+            budgets.extend([Budget::Source(self.hasher.hash_one(source) % SLOTS), user]);
         }
         budgets.extend(allowance.clone().map(Budget::Server));
         Held {
@@ -221,10 +221,6 @@ impl<W, S: BuildHasher> Ledger<W, S> {
         {
             sources.remove(&oldest);
         }
-    }
-
-    fn slot(&self, key: impl Hash) -> u64 {
-        self.hasher.hash_one(key) % SLOTS
     }
 
     fn is_busy(&mut self, budget: &Budget, now: Instant) -> bool {

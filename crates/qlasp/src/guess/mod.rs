@@ -10,7 +10,7 @@ mod source;
 
 use std::hash::{BuildHasher, Hash, Hasher, RandomState};
 use std::sync::{Arc, LazyLock, Mutex, MutexGuard, PoisonError};
-use std::time::Instant;
+use std::time::{Duration, Instant};
 
 use qlasp_schemes::Secret;
 
@@ -22,6 +22,12 @@ type Waiter = oneshot::Sender<Result<Guess, Error>>;
 
 /// A place in the queue, which yields a guess or a refusal.
 pub(crate) type Turn = oneshot::Receiver<Result<Guess, Error>>;
+
+/// How long to wait for a turn. Half of the time is kept for the handshake itself: if it ran out
+/// after the guess was staked, a burst of honest clients would empty their own budget.
+pub(crate) fn patience(deadline: Instant) -> Duration {
+    deadline.saturating_duration_since(Instant::now()) / 2
+}
 
 fn ledger() -> MutexGuard<'static, Ledger<Waiter, RandomState>> {
     static LEDGER: LazyLock<Mutex<Ledger<Waiter, RandomState>>> =
@@ -160,8 +166,8 @@ impl From<Empty> for Error {
     fn from(Empty(budget, wait): Empty) -> Self {
         let whose = match budget {
             Budget::Client(_) => "with this password",
-            Budget::Pair(..) | Budget::UnknownPair(_) => "for this user from this source",
-            Budget::User(..) | Budget::UnknownUser(_) => "for this user",
+            Budget::Pair(_) | Budget::UnknownPair(_) => "for this user from this source",
+            Budget::User(_) | Budget::UnknownUser(_) => "for this user",
             Budget::Source(_) => "from this source",
             Budget::Server(_) => "on this server",
         };

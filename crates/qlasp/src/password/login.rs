@@ -14,7 +14,8 @@ use crate::{Error, ErrorKind, Name, Password, wipe};
 pub struct Login {
     pub(crate) realm: Name,
     pub(crate) user: Name,
-    pub(crate) stretched: Secret,
+    /// Boxed, so that moving a login leaves no copy behind.
+    pub(crate) stretched: Box<Secret>,
 }
 
 const MEMORY_KIB: u32 = 19 << 10;
@@ -25,8 +26,8 @@ impl Login {
     /// a login once and keep it. `realm` and `user` must be valid [`Name`]s.
     pub fn new(realm: &str, user: &str, password: &Password) -> Result<Self, Error> {
         let (realm, user) = (realm.parse()?, user.parse()?);
-        let stretched =
-            wipe::stack_after(|| stretch(password, &realm, &user)).map_err(|error| {
+        let stretched = wipe::stack_after(|| stretch(password, &realm, &user).map(Box::new))
+            .map_err(|error| {
                 Error::new(
                     ErrorKind::System,
                     format!("cannot stretch the password: {error}"),
@@ -60,4 +61,28 @@ fn stretch(password: &Password, realm: &Name, user: &Name) -> Result<Secret, arg
     Secret::try_fill(|out| {
         argon2.hash_password_into_with_memory(password, salt.as_bytes(), out, &mut *memory)
     })
+}
+
+#[cfg(test)]
+mod tests {
+    use super::*;
+
+    #[test]
+    fn stretching_agrees_with_the_reference_argon2() {
+        let login = Login::new(
+            "Example.org",
+            "Backup",
+            &Password::new("correct horse").unwrap(),
+        );
+        let hex = login
+            .unwrap()
+            .stretched
+            .expose()
+            .map(|byte| format!("{byte:02x}"))
+            .concat();
+        assert_eq!(
+            hex,
+            "f4174272714e95293cef4bc283163989a409fb2bd4bed30efd88b72f3fcb6f09"
+        );
+    }
 }

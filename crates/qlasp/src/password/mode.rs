@@ -11,7 +11,7 @@ use qlasp_schemes::{Kem, Secret};
 use crate::guess::{Account, Fingerprint};
 use crate::rng::SystemRng;
 use crate::suite::{PasswordExchange, PasswordPaperExchange};
-use crate::tls::mode::{self, Claim, ClientMode, Counterpart, Request, ServerMode};
+use crate::tls::mode::{self, Claim, ClientMode, Counterpart, Request, Response, ServerMode};
 use crate::{Error, ErrorKind, Login, Name, Suite, Users, wipe};
 
 static COMPACT: LazyLock<PasswordExchange> = LazyLock::new(|| exchange(Suite::Password));
@@ -104,40 +104,49 @@ struct Server<P: Params, K: 'static> {
     ake: &'static PasswordAke<P, K>,
     users: Users,
     decoy: Secret,
-    /// By user, with the decoy under `None`. It holds either all of them or none.
-    prepared: HashMap<Option<Name>, Box<Credential<P>>>,
+    prepared: Option<Prepared<P>>,
+}
+
+struct Prepared<P: Params> {
+    users: HashMap<Name, Box<Credential<P>>>,
+    decoy: Box<Credential<P>>,
 }
 
 impl<P: Params, K: Kem> Server<P, K> {
     fn new(suite: Suite, ake: &'static PasswordAke<P, K>, users: Users) -> Result<Self, Error> {
-        let mut server = Self {
+        let decoy = SystemRng::secret()?;
+        let derive = |user: &Name, stretched| {
+            Box::new(ake.credential(user.as_bytes(), users.realm().as_bytes(), stretched))
+        };
+        let prepare = || Prepared {
+            users: users
+                .entries()
+                .map(|(user, stretched)| (user.clone(), derive(user, stretched)))
+                .collect(),
+            decoy: derive(users.realm(), &decoy),
+        };
+        let prepared = (users.names().len() <= MAX_PREPARED).then(|| wipe::stack_after(prepare));
+        Ok(Self {
             suite,
             ake,
             users,
-            decoy: SystemRng::secret()?,
-            prepared: HashMap::new(),
-        };
-        if server.users.names().len() <= MAX_PREPARED {
-            let all = server.users.names().cloned().map(Some).chain([None]);
-            server.prepared = wipe::stack_after(|| {
-                all.map(|user| (user.clone(), server.credential(user.as_ref())))
-                    .collect()
-            });
+            decoy,
+            prepared,
+        })
+    }
+
+    fn respond(&self, user: &Name, stretched: &Secret, share: &[u8]) -> Result<Response, Error> {
+        match &self.prepared {
+            Some(Prepared { users, decoy }) => {
+                mode::respond(self.ake, users.get(user).unwrap_or(decoy), share)
+            }
+            None => {
+                let credential =
+                    self.ake
+                        .credential(user.as_bytes(), self.users.realm().as_bytes(), stretched);
+                mode::respond(self.ake, &credential, share)
+            }
         }
-        Ok(server)
-    }
-
-    fn stretched(&self, user: Option<&Name>) -> &Secret {
-        user.and_then(|user| self.users.stretched(user))
-            .unwrap_or(&self.decoy)
-    }
-
-    fn credential(&self, user: Option<&Name>) -> Box<Credential<P>> {
-        let (name, realm) = (
-            user.map(Name::as_bytes).unwrap_or_default(),
-            self.users.realm().as_bytes(),
-        );
-        Box::new(self.ake.credential(name, realm, self.stretched(user)))
     }
 }
 
@@ -150,9 +159,9 @@ impl<P: Params, K: Kem> ServerMode for Server<P, K> {
         let user = PasswordAke::<P, K>::claimed_user(share).map_err(mode::refusal)?;
         let user = Name::decode(user)
             .ok_or_else(|| mode::malformed("its user is not a canonical name"))?;
-        let exists = self.users.stretched(&user).is_some();
-        let known = exists.then_some(user.clone());
-        let password = exists.then_some(Fingerprint::of(self.stretched(Some(&user))));
+        let known = self.users.stretched(&user);
+        let (exists, stretched) = (known.is_some(), known.unwrap_or(&self.decoy));
+        let password = exists.then_some(Fingerprint::of(stretched));
         let mismatch = if exists { wrong_password } else { unknown_user };
         Ok(Claim {
             account: Some(Account {
@@ -161,14 +170,11 @@ impl<P: Params, K: Kem> ServerMode for Server<P, K> {
                 password,
             }),
             client: Counterpart {
-                name: user,
+                name: user.clone(),
                 exists,
                 mismatch,
             },
-            respond: Box::new(move || match self.prepared.get(&known) {
-                Some(credential) => mode::respond(self.ake, credential, share),
-                None => mode::respond(self.ake, &self.credential(known.as_ref()), share),
-            }),
+            respond: Box::new(move || self.respond(&user, stretched, share)),
         })
     }
 }

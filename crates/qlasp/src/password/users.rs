@@ -56,25 +56,27 @@ impl Users {
     ///
     /// The file is replaced atomically, and not at all if `change` fails. Concurrent edits take
     /// turns, and `change` runs again if another one created the file first.
-    pub fn edit(
+    pub fn edit<T, E: From<Error>>(
         path: impl AsRef<Path>,
         realm: &Name,
-        mut change: impl FnMut(&mut Self) -> Result<(), Error>,
-    ) -> Result<(), Error> {
+        mut change: impl FnMut(&mut Self) -> Result<T, E>,
+    ) -> Result<T, E> {
         let path = path.as_ref();
-        let edited = store::update(path, |file| {
-            let mut users = file.map_or_else(|| Ok(Self::new(realm.clone())), Self::read)?;
-            users.expect_realm(realm)?;
-            change(&mut users)?;
-            FORMAT.encode(&users.payload())
-        });
-        edited.map_err(|error| error.in_file(path))
+        let located = |error: Error| error.in_file(path);
+        store::update(path, |file| {
+            let mut users = file
+                .map_or_else(|| Ok(Self::new(realm.clone())), Self::read)
+                .map_err(located)?;
+            users.expect_realm(realm).map_err(located)?;
+            let output = change(&mut users)?;
+            Ok((FORMAT.encode(&users.payload()).map_err(located)?, output))
+        })
     }
 
     /// Adds a user, or replaces that user's password. Returns whether the user is new.
     pub fn insert(&mut self, login: &Login) -> Result<bool, Error> {
         self.expect_realm(&login.realm)?;
-        if self.stretched.len() == Self::MAX_LEN && !self.contains(&login.user) {
+        if self.stretched.len() == Self::MAX_LEN && !self.stretched.contains_key(&login.user) {
             return Err(Error::input(format!(
                 "a realm holds at most {} users",
                 Self::MAX_LEN
@@ -82,7 +84,7 @@ impl Users {
         }
         Ok(self
             .stretched
-            .insert(login.user.clone(), Box::new(login.stretched.clone()))
+            .insert(login.user.clone(), login.stretched.clone())
             .is_none())
     }
 
@@ -104,8 +106,10 @@ impl Users {
         self.stretched.keys()
     }
 
-    fn contains(&self, user: &Name) -> bool {
-        self.stretched.contains_key(user)
+    pub(super) fn entries(&self) -> impl Iterator<Item = (&Name, &Secret)> + Clone {
+        self.stretched
+            .iter()
+            .map(|(user, stretched)| (user, &**stretched))
     }
 
     pub(super) fn stretched(&self, user: &Name) -> Option<&Secret> {
@@ -131,8 +135,7 @@ impl Users {
     /// The realm, then each user's name and stretched password, in order of name.
     fn payload(&self) -> Zeroizing<Vec<u8>> {
         let entries = self
-            .stretched
-            .iter()
+            .entries()
             .map(|(user, secret)| (user, &secret.expose()[..]));
         let entries = [(&self.realm, &[][..])].into_iter().chain(entries);
         let len = entries
@@ -180,7 +183,7 @@ impl From<Login> for Users {
     ) -> Self {
         Self {
             realm,
-            stretched: [(user, Box::new(stretched.clone()))].into(),
+            stretched: [(user, stretched)].into(),
         }
     }
 }
@@ -213,7 +216,7 @@ mod tests {
         let login = |user: &str| Login {
             realm: "r".parse().unwrap(),
             user: user.parse().unwrap(),
-            stretched: Secret::from(&[1; 32]),
+            stretched: Box::new(Secret::from(&[1; 32])),
         };
         assert!(!users.insert(&login("000001")).unwrap());
         assert!(

@@ -181,7 +181,10 @@ impl Handshake {
             .negotiated_key_exchange_group()
             .map(|group| group.name());
         let finished = !connection.is_handshaking()
-            && connection.handshake_kind() == Some(HandshakeKind::Full)
+            && matches!(
+                connection.handshake_kind(),
+                Some(HandshakeKind::Full | HandshakeKind::FullWithHelloRetryRequest)
+            )
             && group == Some(suite.named_group());
         let cipher = Cipher::ALL
             .iter()
@@ -217,15 +220,17 @@ impl Handshake {
             return recorded;
         }
         let tls = error.get_ref().and_then(|inner| inner.downcast_ref());
-        match (tls, &state.counterpart, &self.0.role) {
-            (Some(rustls::Error::DecryptError), Some(other), _) => (other.mismatch)(&other.name),
-            (Some(tls), ..) => fault::tls(tls),
-            (None, Some(client), Role::Server { .. }) if state.guess.is_some() => {
-                fault::transport(error).map_message(|cause| {
+        let cause = tls.map_or_else(|| fault::transport(error), fault::tls);
+        match (&state.counterpart, &self.0.role) {
+            (Some(other), _) if tls == Some(&rustls::Error::DecryptError) => {
+                (other.mismatch)(&other.name)
+            }
+            (Some(client), Role::Server { .. }) if state.guess.is_some() => {
+                cause.map_message(|cause| {
                     format!("{cause}, which spends a guess for user {:?}", client.name)
                 })
             }
-            (None, ..) => fault::transport(error),
+            _ => cause,
         }
     }
 

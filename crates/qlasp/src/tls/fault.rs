@@ -36,7 +36,7 @@ pub(super) fn tls(error: &rustls::Error) -> Error {
             ErrorKind::TooManyGuesses,
             "the server refused: too many password guesses have failed",
         )
-        .with_hint("wait from a minute to an hour, and check the password before trying again"),
+        .with_hint("check the password; a server that is still running allows another guess within an hour"),
         AlertReceived(AlertDescription::HandshakeFailure | AlertDescription::ProtocolVersion) => {
             incompatible("the peer does not accept this mode, suite or cipher")
                 .with_hint("check that the peer is qlasp, with the same mode, suite and cipher")
@@ -58,6 +58,8 @@ pub(super) fn tls(error: &rustls::Error) -> Error {
             "the peer does not speak TLS (it may be plain HTTP, SSH or the like)",
         )
         .with_hint("check the address and the port"),
+        rustls::Error::InvalidCertificate(_) => Error::new(ErrorKind::Protocol, "the server's placeholder certificate is malformed"),
+        rustls::Error::General(message) => Error::new(ErrorKind::Protocol, message),
         rustls::Error::FailedToGetRandomBytes => Error::new(ErrorKind::System, error.to_string()),
         _ => Error::new(
             ErrorKind::Protocol,

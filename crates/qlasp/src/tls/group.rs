@@ -27,7 +27,11 @@ pub(super) fn only(suite: Suite) -> Vec<&'static dyn SupportedKxGroup> {
 impl Group {
     fn context(&self) -> Result<Arc<Context>, rustls::Error> {
         let context = scope::take().filter(|context| context.suite() == self.0);
-        context.ok_or_else(|| rustls::Error::General("the key exchange cannot be retried".into()))
+        context.ok_or_else(|| {
+            rustls::Error::General(
+                "the peer asked for another key share, and the exchange cannot be retried".into(),
+            )
+        })
     }
 }
 

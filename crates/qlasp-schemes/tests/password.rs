@@ -1,0 +1,71 @@
+//! The password exchange, over a KEM that a test can tamper with.
+
+#![cfg(test)]
+
+use qlasp_lattice::Backend;
+use qlasp_schemes::pake::Compact;
+use qlasp_schemes::password::PasswordAke;
+use qlasp_schemes::{Ake, Error, Kem, Secret};
+use rand_chacha::ChaCha8Rng;
+use rand_core::{SeedableRng, TryCryptoRng};
+
+/// Sends one byte each way and ignores both. Its secret is `SECRET`.
+enum Constant<const SECRET: u8> {}
+
+impl<const SECRET: u8> Kem for Constant<SECRET> {
+    const PUBLIC_KEY_LEN: usize = 1;
+    const CIPHERTEXT_LEN: usize = 1;
+    type SecretKey = ();
+    type Shared = [u8; 1];
+
+    fn generate(_: &mut impl TryCryptoRng, _: &mut [u8]) -> Result<(), Error> {
+        Ok(())
+    }
+
+    fn encapsulate(_: &[u8], _: &mut impl TryCryptoRng, _: &mut [u8]) -> Result<[u8; 1], Error> {
+        Ok([SECRET])
+    }
+
+    fn decapsulate((): (), _: &[u8]) -> Result<[u8; 1], Error> {
+        Ok([SECRET])
+    }
+}
+
+type Exchange<const SECRET: u8> = PasswordAke<Compact, Constant<SECRET>>;
+
+/// Whether i, whose suite is `suite` and whose KEM secret is 0, agrees with this j.
+fn agrees<const SECRET: u8>(suite: &'static str, realm: &[u8], claimed: u8) -> bool {
+    let (i, j) = (
+        Exchange::<0>::new(Backend::detect(), "suite"),
+        Exchange::<SECRET>::new(Backend::detect(), suite),
+    );
+    let (password, rng) = (Secret::from(&[1; 32]), &mut ChaCha8Rng::seed_from_u64(0));
+    let party = i.party(b"u", b"realm", &password).unwrap();
+    let (mut request, mut response) = (
+        [0; Exchange::<0>::MAX_REQUEST_LEN],
+        [0; Exchange::<0>::MAX_RESPONSE_LEN],
+    );
+    let (pending, len) = i.initiate(&party, rng, &mut request).unwrap();
+    let mut received = request[..len].to_vec();
+    received[1] = claimed;
+    let (key, _) = j
+        .respond(
+            &j.credential(b"u", realm, &password),
+            &received,
+            rng,
+            &mut response,
+        )
+        .unwrap();
+    i.finish(&party, pending, &request[..len], &response)
+        .unwrap()
+        == key
+}
+
+#[test]
+fn the_key_binds_the_kem_secret_the_suite_the_realm_and_the_claimed_user() {
+    assert!(agrees::<0>("suite", b"realm", b'u'));
+    assert!(!agrees::<1>("suite", b"realm", b'u'));
+    assert!(!agrees::<0>("other", b"realm", b'u'));
+    assert!(!agrees::<0>("suite", b"other", b'u'));
+    assert!(!agrees::<0>("suite", b"realm", b'v'));
+}

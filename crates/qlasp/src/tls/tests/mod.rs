@@ -1,0 +1,134 @@
+//! Handshakes driven by hand, so that a test can stand between the two sides or replace one.
+
+mod rules;
+mod wire;
+
+use std::io::Write;
+use std::net::{IpAddr, Ipv4Addr};
+use std::sync::Arc;
+use std::sync::atomic::{AtomicU32, Ordering};
+
+use rustls::{ClientConfig, ClientConnection, Connection};
+
+use super::{Handshake, Reception, Step};
+use crate::rng::SystemRng;
+use crate::{Client, Error, Login, Options, Server, Session, Source, Suite};
+
+/// Budgets belong to the process, so every login and source is new.
+fn unique() -> u32 {
+    static NEXT: AtomicU32 = AtomicU32::new(0);
+    NEXT.fetch_add(1, Ordering::Relaxed)
+}
+
+fn source() -> Source {
+    IpAddr::from(Ipv4Addr::from_bits(unique())).into()
+}
+
+fn login(user: &str) -> Login {
+    Login {
+        realm: format!("realm{}", unique()).parse().unwrap(),
+        user: user.parse().unwrap(),
+        stretched: Box::new(SystemRng::secret().unwrap()),
+    }
+}
+
+fn endpoints(login: Login, suite: Suite) -> (Client, Server) {
+    let options = || Options::new().suite(suite);
+    (
+        Client::password(login.clone(), options()).unwrap(),
+        Server::password(login, options()).unwrap(),
+    )
+}
+
+fn pair() -> (Client, Server) {
+    endpoints(login("user"), Suite::Password)
+}
+
+fn drain(connection: &mut Connection) -> Vec<u8> {
+    let mut bytes = Vec::new();
+    while connection.wants_write() {
+        connection.write_tls(&mut bytes).unwrap();
+    }
+    bytes
+}
+
+fn feed(connection: &mut Connection, mut bytes: &[u8]) -> Result<(), rustls::Error> {
+    while !bytes.is_empty() && connection.read_tls(&mut bytes).unwrap() > 0 {
+        connection.process_new_packets()?;
+    }
+    Ok(())
+}
+
+/// One of qlasp's own sides.
+struct Side {
+    handshake: Handshake,
+    connection: Connection,
+}
+
+impl Side {
+    fn dial(client: &Client) -> Self {
+        Self::dial_with(client, |_| {})
+    }
+
+    fn dial_with(client: &Client, change: impl FnOnce(&mut ClientConfig)) -> Self {
+        let (handshake, connection) = client.0.start(|mut config, name| {
+            change(Arc::make_mut(&mut config));
+            ClientConnection::new(config, name)
+        });
+        assert!(handshake.offer_guess().unwrap().is_none());
+        Self {
+            handshake,
+            connection: connection.unwrap().into(),
+        }
+    }
+
+    /// A refusal comes with the bytes that the client would get.
+    fn answer(server: &Server, hello: &[u8]) -> Result<Self, (Error, Vec<u8>)> {
+        let mut reception = Reception::new(server, source());
+        match reception.receive(hello) {
+            Step::Answer(connection) => Ok(Self {
+                handshake: reception.handshake,
+                connection: (*connection).into(),
+            }),
+            Step::Refuse(error, alert) => Err((error, alert)),
+            Step::Read | Step::Wait(_) => {
+                Err((Error::input("the hello was not answered"), Vec::new()))
+            }
+        }
+    }
+
+    fn output(&mut self) -> Vec<u8> {
+        drain(&mut self.connection)
+    }
+
+    fn input(&mut self, bytes: &[u8]) -> Result<(), Error> {
+        feed(&mut self.connection, bytes).map_err(|error| self.handshake.fail_tls(error))
+    }
+
+    fn write(&mut self, data: &[u8]) {
+        self.connection.writer().write_all(data).unwrap();
+    }
+
+    fn session(&self) -> Result<Session, Error> {
+        self.handshake.succeed(&self.connection)
+    }
+}
+
+/// Both sides, once the server has answered.
+fn begin(client: &Client, server: &Server) -> (Side, Side) {
+    let mut near = Side::dial(client);
+    let far = Side::answer(server, &near.output()).unwrap();
+    (near, far)
+}
+
+/// Both sides, with all of the handshake delivered.
+fn complete(client: &Client, server: &Server) -> (Side, Side) {
+    complete_from(Side::dial(client), server)
+}
+
+fn complete_from(mut near: Side, server: &Server) -> (Side, Side) {
+    let mut far = Side::answer(server, &near.output()).unwrap();
+    near.input(&far.output()).unwrap();
+    far.input(&near.output()).unwrap();
+    (near, far)
+}
