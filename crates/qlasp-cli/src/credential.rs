@@ -12,6 +12,20 @@ use crate::report;
 impl PasswordSource {
     /// `None` if neither a file nor a variable is named.
     pub(crate) fn read(&self) -> Result<Option<Password>, Failure> {
+        let password = self.load()?;
+        if password
+            .as_ref()
+            .map(Password::expose)
+            .is_some_and(|text| text.trim() != text)
+        {
+            report::note(
+                "warning: the password begins or ends with a space, which counts as part of it",
+            );
+        }
+        Ok(password)
+    }
+
+    fn load(&self) -> Result<Option<Password>, Failure> {
         if let Some(path) = &self.password_file {
             return Ok(Some(Password::from_file(path)?));
         }

@@ -112,7 +112,11 @@ async fn first_peer(
         tokio::select! {
             biased;
             Some(finished) = handshakes.join_next() => match finished {
-                Ok((Ok(stream), from)) => return Ok((stream, from)),
+                Ok((Ok(stream), from)) => {
+                    // The pipe may need the descriptors that the others hold.
+                    handshakes.shutdown().await;
+                    return Ok((stream, from));
+                }
                 Ok((Err(error), from)) => report::note(format_args!("refused {from}: {error}")),
                 Err(_) => report::note("dropped the oldest unfinished handshake, to make room"),
             },

@@ -79,3 +79,8 @@ fn seeded(cases: u32) -> proptest::test_runner::Config {
         ..Default::default()
     }
 }
+
+/// Compiles the README's example.
+#[cfg(doctest)]
+#[doc = include_str!("../../../README.md")]
+struct Readme;

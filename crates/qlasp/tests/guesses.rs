@@ -1,6 +1,7 @@
 //! Guess limits, as peers meet them.
 
-#![cfg(all(test, feature = "tokio"))]
+#![cfg(test)]
+#![cfg(feature = "tokio")]
 
 mod common;
 

@@ -1,6 +1,7 @@
 //! Streams for tokio, and peers that are not qlasp.
 
-#![cfg(all(test, feature = "tokio"))]
+#![cfg(test)]
+#![cfg(feature = "tokio")]
 
 mod common;
 

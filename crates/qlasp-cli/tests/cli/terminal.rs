@@ -1,0 +1,94 @@
+//! The command at a terminal.
+
+use std::fs::File;
+use std::io::{Read, Write};
+use std::process::{Command, Stdio};
+
+use rustix::pty::{OpenptFlags, grantpt, openpt, ptsname, unlockpt};
+use rustix::termios::{LocalModes, tcgetattr};
+
+use crate::harness::*;
+
+/// The keyboard and screen's end of a new terminal, and the program's end.
+fn terminal() -> (File, File) {
+    let outer = openpt(OpenptFlags::RDWR | OpenptFlags::NOCTTY).unwrap();
+    grantpt(&outer).and_then(|()| unlockpt(&outer)).unwrap();
+    let path = ptsname(&outer, Vec::new()).unwrap();
+    let inner = rustix::fs::open(
+        path,
+        rustix::fs::OFlags::RDWR | rustix::fs::OFlags::NOCTTY,
+        rustix::fs::Mode::empty(),
+    );
+    (outer.into(), inner.unwrap().into())
+}
+
+/// The command in a session of its own, with `input` as its controlling terminal if there is one.
+fn in_session(args: &str, input: Option<File>) -> Process {
+    let mut command = Command::new("setsid");
+    command
+        .arg("--wait")
+        .args(input.is_some().then_some("--ctty"))
+        .arg(env!("CARGO_BIN_EXE_qlasp"));
+    command
+        .args(args.split_whitespace())
+        .stdin(input.map_or(Stdio::null(), Stdio::from));
+    Process::start(command.stdout(Stdio::piped()).stderr(Stdio::piped()))
+}
+
+fn answer(mut screen: &File, prompt: &str, password: &str) {
+    let mut shown = String::new();
+    while !shown.ends_with(prompt) {
+        let mut byte = [0];
+        screen.read_exact(&mut byte).unwrap();
+        shown.push(byte[0].into());
+    }
+    // This never ends if the password would be echoed.
+    while tcgetattr(screen)
+        .unwrap()
+        .local_modes
+        .contains(LocalModes::ECHO)
+    {
+        std::thread::yield_now();
+    }
+    writeln!(screen, "{password}").unwrap();
+}
+
+#[test]
+fn a_terminal_as_input_alone_implies_receive_only() {
+    let (_keyboard, input) = terminal();
+    let mut listener = Process::start(qlasp(&format!("listen 127.0.0.1:0 {RIGHT}")).stdin(input));
+    connect(&listener.address(), RIGHT)
+        .input("data")
+        .end()
+        .is(0, "", "");
+    listener.end().is(0, "data", "");
+}
+
+#[test]
+#[ignore = "needs setsid"]
+fn prompts_use_the_terminal() {
+    let folder = tempfile::tempdir().unwrap();
+    let users = folder.path().join("users");
+    for (repeated, code, logged) in [("typo", 2, "differ"), ("typed", 0, "added")] {
+        let (screen, input) = terminal();
+        let passwd = in_session(&format!("passwd {} qlasp", users.display()), Some(input));
+        answer(&screen, "New password: ", "typed");
+        answer(&screen, "Repeat it: ", repeated);
+        passwd.end().is(code, "", logged);
+        assert_eq!(users.exists(), code == 0);
+    }
+
+    let (listener, address) = listen(&format!("--users {}", users.display()));
+    let (listener, command) = (
+        listener.input("data"),
+        format!("connect {address} --password"),
+    );
+    in_session(&command, None)
+        .end()
+        .is(2, "", "--password-file");
+    let (screen, input) = terminal();
+    let client = in_session(&command, Some(input));
+    answer(&screen, "Password: ", "typed");
+    client.end().is(0, "data", "");
+    listener.end().is(0, "", "");
+}
