@@ -1,0 +1,106 @@
+"""The parameter sets and notation of docs/protocol.md.
+
+For tests only: nothing here takes a fixed time, and the noise is seeded.
+"""
+
+import hashlib
+import random
+from abc import ABC, abstractmethod
+
+import numpy as np
+from cryptography.hazmat.primitives.ciphers import Cipher, algorithms, modes
+from numpy.typing import NDArray
+
+N = 1024
+Poly = NDArray[np.int64]
+
+
+def vector(width: int, data: bytes) -> bytes:
+    return len(data).to_bytes(width) + data
+
+
+def pack_bits(bits: Poly) -> bytes:
+    return np.packbits(bits, bitorder="little").tobytes()
+
+
+def unpack_bits(data: bytes) -> Poly:
+    return np.unpackbits(np.frombuffer(data, np.uint8), bitorder="little").astype(np.int64)
+
+
+class Ring(ABC):
+    name: bytes
+    q: int
+    bits: int
+    digest: str
+    word_bytes: int
+    rounds: int
+
+    @abstractmethod
+    def expand(self, seed: bytes, length: int) -> bytes: ...
+
+    @abstractmethod
+    def noise(self) -> Poly: ...
+
+    @property
+    def a(self) -> Poly:
+        return self.to_ring(b"qlasp pake a", self.name)
+
+    @property
+    def packed_length(self) -> int:
+        return N * self.bits // 8
+
+    def hash(self, label: bytes, *fields: bytes) -> bytes:
+        return hashlib.new(self.digest, b"".join(vector(4, f) for f in (label, *fields))).digest()
+
+    def to_ring(self, label: bytes, data: bytes) -> Poly:
+        stream = self.expand(self.hash(label, data), self.rounds * N * self.word_bytes)
+        p = np.zeros(N, np.int64)
+        for words in np.frombuffer(stream, f"<u{self.word_bytes}").reshape(self.rounds, N):
+            p = (p * 256**self.word_bytes + words) % self.q
+        return p
+
+    def pack(self, p: Poly) -> bytes:
+        return pack_bits((p % self.q)[:, None] >> np.arange(self.bits) & 1)
+
+    def unpack(self, data: bytes) -> Poly:
+        p = unpack_bits(data).reshape(N, self.bits) @ 2 ** np.arange(self.bits)
+        assert p.max() < self.q
+        return p
+
+    def multiply(self, p: Poly, s: Poly) -> Poly:
+        """`s` must be noise, so that the sums fit in 64 bits."""
+        product: Poly = np.append(np.convolve(p, s), 0)
+        return (product[:N] - product[N:]) % self.q
+
+    def centre(self, x: Poly) -> Poly:
+        return (x + self.q // 2) % self.q - self.q // 2
+
+    def cha(self, x: Poly, b: Poly) -> Poly:
+        return np.where(abs(self.centre(x) - b) <= self.q // 4, 0, 1)
+
+    def mod2(self, x: Poly, w: Poly) -> Poly:
+        return self.centre(x + w * (self.q - 1) // 2) % 2
+
+
+class Compact(Ring):
+    name, q, bits, digest, word_bytes, rounds = b"compact", 12289, 14, "sha256", 2, 5
+
+    def expand(self, seed: bytes, length: int) -> bytes:
+        return Cipher(algorithms.AES(seed), modes.CTR(bytes(16))).encryptor().update(bytes(length))
+
+    def noise(self) -> Poly:
+        ones: Poly = np.array([random.getrandbits(4).bit_count() for _ in range(2 * N)])
+        return ones[:N] - ones[N:]
+
+
+class Paper(Ring):
+    name, q, bits, digest, word_bytes, rounds = b"paper", 1073479681, 30, "sha3_256", 4, 3
+
+    def expand(self, seed: bytes, length: int) -> bytes:
+        return hashlib.shake_128(seed).digest(length)
+
+    def noise(self) -> Poly:
+        support = range(-50, 51)
+        return np.array(
+            random.choices(support, [np.exp(-np.pi * x * x / 64) for x in support], k=N)
+        )
