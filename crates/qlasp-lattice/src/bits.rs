@@ -27,6 +27,14 @@ impl<R: Ring> Bits<R> {
         bits
     }
 
+    /// `bytes`, over and over.
+    pub fn repeat<const LEN: usize>(bytes: &[u8; LEN]) -> Self {
+        const { assert!(Self::LEN.is_multiple_of(LEN)) };
+        let mut bits = Self::zero();
+        (*bits.0).as_mut().as_chunks_mut().0.fill(*bytes);
+        bits
+    }
+
     /// `None` unless `bytes` has length [`LEN`](Self::LEN).
     pub fn from_bytes(bytes: &[u8]) -> Option<Self> {
         bytemuck::try_pod_read_unaligned(bytes).ok().map(|array| {

@@ -15,6 +15,8 @@ pub trait Ring: Copy + Debug + Send + Sync + 'static {
     const Q: u32;
     /// The degree.
     const N: usize;
+    /// The primitive 2n-th root of unity that numbers the values of the NTT form.
+    const PSI: u32;
     /// The bits of a packed coefficient.
     const WIDTH: u32 = Self::Q.ilog2() + 1;
     /// The bytes of a packed polynomial.
@@ -35,24 +37,26 @@ pub trait Ring: Copy + Debug + Send + Sync + 'static {
 }
 
 macro_rules! ring {
-    ($visibility:vis $name:ident: $lane:ident, q = $q:literal, n = $n:literal) => {
+    ($name:ident: $lane:ident, q = $q:literal, n = $n:literal, psi = $psi:literal) => {
         #[doc = concat!("The ring with q = ", $q, " and n = ", $n, ", in `", stringify!($lane), "` lanes.")]
         #[derive(Clone, Copy, Debug)]
-        $visibility enum $name {}
+        pub enum $name {}
 
         impl $crate::Ring for $name {
             const Q: u32 = $q;
             const N: usize = $n;
+            const PSI: u32 = $psi;
             type Lane = $lane;
             type Array<T: bytemuck::Pod + Send + Sync> = [T; $n];
             type BitArray = [u8; $n / 8];
-            const FORWARD: $crate::ntt::Twiddles<$lane> = $crate::ntt::twiddles!($lane, $q, $n, Forward);
-            const INVERSE: $crate::ntt::Twiddles<$lane> = $crate::ntt::twiddles!($lane, $q, $n, Inverse);
+            const FORWARD: $crate::ntt::Twiddles<$lane> = $crate::ntt::twiddles!($lane, $q, $n, $psi, Forward);
+            const INVERSE: $crate::ntt::Twiddles<$lane> = $crate::ntt::twiddles!($lane, $q, $n, $psi, Inverse);
         }
     };
 }
-#[cfg(test)]
-pub(crate) use ring;
 
-ring!(pub Q12289N1024: u16, q = 12289, n = 1024);
-ring!(pub Q1073479681N1024: u32, q = 1073479681, n = 1024);
+// The roots for 12289 are NewHope's, and the one for 8380417 is that of the identity paper.
+ring!(Q12289N512: u16, q = 12289, n = 512, psi = 10968);
+ring!(Q12289N1024: u16, q = 12289, n = 1024, psi = 7);
+ring!(Q8380417N1024: u32, q = 8380417, n = 1024, psi = 1306);
+ring!(Q1073479681N1024: u32, q = 1073479681, n = 1024, psi = 530309095);

@@ -1,6 +1,7 @@
 //! Polynomials with small signed coefficients: secrets and noise.
 
 use crate::modular::{Modulus, V};
+use crate::ntt::bit_reversed;
 use crate::poly::NttPoly;
 use crate::ring::Ring;
 use crate::sample::{self, ByteStream};
@@ -23,6 +24,9 @@ impl<R: Ring> Small<R> {
     }
 
     /// Draws from the centred binomial distribution of variance `K/2`, for `K` = 1, 2, 4 or 8.
+    ///
+    /// Each 16 little-endian 16-bit words of the stream make `8/K` runs of 16 coefficients. In run
+    /// r, a word gives the number of ones among its K bits from bit `2Kr`, less that among the next K.
     pub fn binomial<const K: u32>(backend: Backend, stream: &mut impl ByteStream) -> Self {
         let mut small = Self::zero(backend);
         let values = (*small.values).as_mut();
@@ -55,6 +59,15 @@ impl<R: Ring> Small<R> {
     /// The coefficients, constant term first.
     pub fn coefficients(&self) -> &[i16] {
         bytemuck::cast_slice((*self.values).as_ref())
+    }
+
+    /// The polynomial whose coefficient i is this one's at the bit reversal of i.
+    pub fn bit_reversed(&self) -> Self {
+        let mut reversed = Self::zero(self.backend);
+        for (i, value) in (*reversed.values).as_mut().iter_mut().enumerate() {
+            *value = (*self.values).as_ref()[bit_reversed::<R>(i)];
+        }
+        reversed
     }
 
     /// The same polynomial mod q, in NTT form.

@@ -5,11 +5,7 @@ use std::vec::Vec;
 use rand_chacha::ChaCha8Rng;
 use rand_core::{Rng, SeedableRng};
 
-use crate::ring::ring;
 use crate::{ByteStream, Ring};
-
-ring!(pub(crate) Q12289N512: u16, q = 12289, n = 512);
-ring!(pub(crate) Q8380417N1024: u32, q = 8380417, n = 1024);
 
 /// Defines a test that runs its body with each ring as `R` and on each back end.
 macro_rules! ring_test {
@@ -20,8 +16,8 @@ macro_rules! ring_test {
             for backend in $crate::Backend::available() {
                 run::<$crate::Q12289N1024>(backend);
                 run::<$crate::Q1073479681N1024>(backend);
-                run::<$crate::testing::Q12289N512>(backend);
-                run::<$crate::testing::Q8380417N1024>(backend);
+                run::<$crate::Q12289N512>(backend);
+                run::<$crate::Q8380417N1024>(backend);
             }
         }
     };

@@ -1,5 +1,6 @@
 //! The ephemeral KEM that an authenticated exchange runs beside or on top of.
 
+use qlasp_lattice::Backend;
 use rand_core::TryCryptoRng;
 
 use crate::Error;
@@ -7,7 +8,7 @@ use crate::Error;
 /// A key encapsulation mechanism whose key pairs are used once.
 ///
 /// Every slice that these functions are given has the length that the constants state.
-pub trait Kem {
+pub trait Kem: Send + Sync {
     /// The bytes of a public key.
     const PUBLIC_KEY_LEN: usize;
     /// The bytes of a ciphertext.
@@ -18,26 +19,31 @@ pub trait Kem {
     /// Wiped on drop.
     type Shared: AsRef<[u8]>;
 
+    /// The KEM on `backend`, if it has lattice arithmetic of ours.
+    fn new(backend: Backend) -> Self;
+
     /// Makes a key pair.
     fn generate(
+        &self,
         rng: &mut impl TryCryptoRng,
         public_key: &mut [u8],
     ) -> Result<Self::SecretKey, Error>;
 
     /// Makes a secret, and the ciphertext that carries it to the holder of `public_key`.
     fn encapsulate(
+        &self,
         public_key: &[u8],
         rng: &mut impl TryCryptoRng,
         ciphertext: &mut [u8],
     ) -> Result<Self::Shared, Error>;
 
     /// Recovers the secret, and uses up the key.
-    fn decapsulate(key: Self::SecretKey, ciphertext: &[u8]) -> Result<Self::Shared, Error>;
+    fn decapsulate(&self, key: Self::SecretKey, ciphertext: &[u8]) -> Result<Self::Shared, Error>;
 }
 
 /// Empty messages and an empty secret, for an exchange that stands alone.
 #[derive(Debug)]
-pub enum NoKem {}
+pub struct NoKem;
 
 impl Kem for NoKem {
     const PUBLIC_KEY_LEN: usize = 0;
@@ -45,15 +51,24 @@ impl Kem for NoKem {
     type SecretKey = ();
     type Shared = [u8; 0];
 
-    fn generate(_: &mut impl TryCryptoRng, _: &mut [u8]) -> Result<(), Error> {
+    fn new(_: Backend) -> Self {
+        Self
+    }
+
+    fn generate(&self, _: &mut impl TryCryptoRng, _: &mut [u8]) -> Result<(), Error> {
         Ok(())
     }
 
-    fn encapsulate(_: &[u8], _: &mut impl TryCryptoRng, _: &mut [u8]) -> Result<[u8; 0], Error> {
+    fn encapsulate(
+        &self,
+        _: &[u8],
+        _: &mut impl TryCryptoRng,
+        _: &mut [u8],
+    ) -> Result<[u8; 0], Error> {
         Ok([])
     }
 
-    fn decapsulate((): (), _: &[u8]) -> Result<[u8; 0], Error> {
+    fn decapsulate(&self, (): (), _: &[u8]) -> Result<[u8; 0], Error> {
         Ok([])
     }
 }

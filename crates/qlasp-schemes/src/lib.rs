@@ -11,6 +11,7 @@ mod ake;
 mod error;
 pub mod hazmat;
 mod kem;
+pub mod newhope;
 pub mod pake;
 pub mod password;
 mod secret;

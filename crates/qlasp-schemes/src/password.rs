@@ -9,8 +9,6 @@
 //! PPK's key covers the suite, both names in their roles and its own messages, so the result is
 //! bound to every byte that was sent. It stays secret from an eavesdropper if either part holds.
 
-use core::marker::PhantomData;
-
 use qlasp_lattice::Backend;
 use rand_core::TryCryptoRng;
 
@@ -26,7 +24,7 @@ const MAX_USER_LEN: usize = u8::MAX as usize;
 pub struct PasswordAke<P: Params, K> {
     pake: Pake<P>,
     suite: &'static str,
-    kem: PhantomData<fn() -> K>,
+    kem: K,
 }
 
 /// What i knows: its user's name, and that user's credential.
@@ -58,7 +56,7 @@ impl<P: Params, K: Kem> PasswordAke<P, K> {
         Self {
             pake: Pake::new(backend),
             suite,
-            kem: PhantomData,
+            kem: K::new(backend),
         }
     }
 
@@ -138,7 +136,7 @@ impl<P: Params, K: Kem> Ake for PasswordAke<P, K> {
         name[0] = me.user_len;
         name[1..].copy_from_slice(me.user());
         let initiator = ppk::initiate(&self.pake, &me.credential, rng, m)?;
-        Ok(((initiator, K::generate(rng, public_key)?), len))
+        Ok(((initiator, self.kem.generate(rng, public_key)?), len))
     }
 
     fn respond(
@@ -154,7 +152,7 @@ impl<P: Params, K: Kem> Ake for PasswordAke<P, K> {
             .ok_or(Error::Length)?;
         let (answer, ciphertext) = response.split_at_mut(ppk::response_len::<P>());
         // A malformed request spends no guess, so it must fail before the credential is touched.
-        let shared = K::encapsulate(request.public_key, rng, ciphertext)?;
+        let shared = self.kem.encapsulate(request.public_key, rng, ciphertext)?;
         let ppk_key = ppk::respond(&self.pake, credential, request.m, rng, answer)?;
         Ok((
             Self::key(&ppk_key, &request, ciphertext, &shared),
@@ -173,7 +171,7 @@ impl<P: Params, K: Kem> Ake for PasswordAke<P, K> {
         expect_len(response, Self::MAX_RESPONSE_LEN)?;
         let (answer, ciphertext) = response.split_at(ppk::response_len::<P>());
         let ppk_key = initiator.finish(&self.pake, &me.credential, request.m, answer)?;
-        let shared = K::decapsulate(secret_key, ciphertext)?;
+        let shared = self.kem.decapsulate(secret_key, ciphertext)?;
         Ok(Self::key(&ppk_key, &request, ciphertext, &shared))
     }
 }

@@ -3,7 +3,7 @@
 use core::fmt;
 
 use rand_core::TryCryptoRng;
-use subtle::ConstantTimeEq;
+use subtle::{Choice, ConditionallySelectable, ConstantTimeEq};
 use zeroize::Zeroize;
 
 use crate::Error;
@@ -36,6 +36,14 @@ impl Secret {
         Self::try_fill(|bytes| rng.try_fill_bytes(bytes).map_err(|_| Error::Rng))
     }
 
+    /// In constant time.
+    pub(crate) fn replace_if(&mut self, other: &Self, replace: Choice) {
+        self.0
+            .iter_mut()
+            .zip(&other.0)
+            .for_each(|(byte, other)| byte.conditional_assign(other, replace));
+    }
+
     /// The bytes.
     pub fn expose(&self) -> &[u8; Self::LEN] {
         &self.0
@@ -45,6 +53,12 @@ impl Secret {
 impl From<&[u8; Self::LEN]> for Secret {
     fn from(bytes: &[u8; Self::LEN]) -> Self {
         Self(*bytes)
+    }
+}
+
+impl AsRef<[u8]> for Secret {
+    fn as_ref(&self) -> &[u8] {
+        &self.0
     }
 }
 

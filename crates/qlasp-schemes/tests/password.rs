@@ -10,7 +10,7 @@ use rand_chacha::ChaCha8Rng;
 use rand_core::{SeedableRng, TryCryptoRng};
 
 /// Sends one byte each way and ignores both. Its secret is `SECRET`.
-enum Constant<const SECRET: u8> {}
+struct Constant<const SECRET: u8>;
 
 impl<const SECRET: u8> Kem for Constant<SECRET> {
     const PUBLIC_KEY_LEN: usize = 1;
@@ -18,15 +18,24 @@ impl<const SECRET: u8> Kem for Constant<SECRET> {
     type SecretKey = ();
     type Shared = [u8; 1];
 
-    fn generate(_: &mut impl TryCryptoRng, _: &mut [u8]) -> Result<(), Error> {
+    fn new(_: Backend) -> Self {
+        Self
+    }
+
+    fn generate(&self, _: &mut impl TryCryptoRng, _: &mut [u8]) -> Result<(), Error> {
         Ok(())
     }
 
-    fn encapsulate(_: &[u8], _: &mut impl TryCryptoRng, _: &mut [u8]) -> Result<[u8; 1], Error> {
+    fn encapsulate(
+        &self,
+        _: &[u8],
+        _: &mut impl TryCryptoRng,
+        _: &mut [u8],
+    ) -> Result<[u8; 1], Error> {
         Ok([SECRET])
     }
 
-    fn decapsulate((): (), _: &[u8]) -> Result<[u8; 1], Error> {
+    fn decapsulate(&self, (): (), _: &[u8]) -> Result<[u8; 1], Error> {
         Ok([SECRET])
     }
 }

@@ -1,12 +1,13 @@
 //! The standard hybrid exchange as a KEM. It is rustls's group on aws-lc-rs, unchanged, and it
 //! draws its own randomness.
 
+use qlasp_lattice::Backend;
 use qlasp_schemes::{Error, Kem};
 use rand_core::TryCryptoRng;
 use rustls::crypto::aws_lc_rs::kx_group::X25519MLKEM768;
 use rustls::crypto::{ActiveKeyExchange, SharedSecret};
 
-pub(crate) enum X25519MlKem768 {}
+pub(crate) struct X25519MlKem768;
 
 pub(crate) struct Shared(SharedSecret);
 
@@ -22,7 +23,12 @@ impl Kem for X25519MlKem768 {
     type SecretKey = Box<dyn ActiveKeyExchange>;
     type Shared = Shared;
 
+    fn new(_: Backend) -> Self {
+        Self
+    }
+
     fn generate(
+        &self,
         _: &mut impl TryCryptoRng,
         public_key: &mut [u8],
     ) -> Result<Self::SecretKey, Error> {
@@ -32,6 +38,7 @@ impl Kem for X25519MlKem768 {
     }
 
     fn encapsulate(
+        &self,
         public_key: &[u8],
         _: &mut impl TryCryptoRng,
         ciphertext: &mut [u8],
@@ -47,7 +54,7 @@ impl Kem for X25519MlKem768 {
         Ok(Shared(exchange.secret))
     }
 
-    fn decapsulate(key: Self::SecretKey, ciphertext: &[u8]) -> Result<Shared, Error> {
+    fn decapsulate(&self, key: Self::SecretKey, ciphertext: &[u8]) -> Result<Shared, Error> {
         key.complete(ciphertext).map(Shared).map_err(|_| Error::Kem)
     }
 }

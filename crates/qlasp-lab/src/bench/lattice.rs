@@ -4,10 +4,11 @@ use std::hint::black_box;
 use std::time::Instant;
 
 use anyhow::{Context, Result, anyhow, ensure};
+use aws_lc_rs::kem::{DecapsulationKey, EncapsulationKey, ML_KEM_1024};
 use getrandom::SysRng;
 use qlasp_lattice::{Backend, Poly, Ring};
-use qlasp_schemes::Secret;
 use qlasp_schemes::pake::{Credential, Pake, Params, pak, ppk};
+use qlasp_schemes::{Kem, Secret};
 use spake2::{Ed25519Group, Identity, Password, Spake2};
 
 use super::method::{Work, repeat};
@@ -94,6 +95,26 @@ pub(super) fn spake2() -> Result<Work> {
         let finish =
             |side: Spake2<_>, message| side.finish(message).map_err(|error| anyhow!("{error}"));
         agree(finish(a, &to_a)?, finish(b, &to_b)?)
+    }))
+}
+
+pub(super) fn kem<K: Kem + 'static>(backend: Backend) -> Work {
+    let kem = K::new(backend);
+    let (mut public_key, mut ciphertext) = (vec![0; K::PUBLIC_KEY_LEN], vec![0; K::CIPHERTEXT_LEN]);
+    repeat(move || {
+        let key = kem.generate(&mut SysRng, &mut public_key)?;
+        let sent = kem.encapsulate(&public_key, &mut SysRng, &mut ciphertext)?;
+        agree(kem.decapsulate(key, &ciphertext)?.as_ref(), sent.as_ref())
+    })
+}
+
+pub(super) fn ml_kem_1024() -> Result<Work> {
+    Ok(repeat(|| {
+        let key = DecapsulationKey::generate(&ML_KEM_1024)?;
+        let public_key = key.encapsulation_key()?.key_bytes()?;
+        let (ciphertext, sent) =
+            EncapsulationKey::new(&ML_KEM_1024, public_key.as_ref())?.encapsulate()?;
+        agree(key.decapsulate(ciphertext)?.as_ref(), sent.as_ref())
     }))
 }
 

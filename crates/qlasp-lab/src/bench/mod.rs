@@ -8,11 +8,12 @@ use std::io::{self, Write};
 
 use anyhow::{Result, ensure};
 use qlasp::Suite;
-use qlasp_lattice::{Backend, Q12289N1024, Q1073479681N1024};
+use qlasp_lattice::{Backend, Q12289N1024, Q8380417N1024, Q1073479681N1024};
+use qlasp_schemes::newhope::Cpa;
 use qlasp_schemes::pake::{Compact, Paper};
 use serde::Serialize;
 
-use self::lattice::{ntt, pak, ppk, spake2, tfhe_ntt};
+use self::lattice::{kem, ml_kem_1024, ntt, pak, ppk, spake2, tfhe_ntt};
 use self::method::{Statistic, Work};
 use self::tls::{Certified, Part};
 
@@ -104,6 +105,12 @@ fn lattice_rows(backend: Backend, prefix: &'static str) -> impl Iterator<Item = 
             (TFHE, tfhe_ntt::<Q12289N1024>),
         ),
         row(
+            "ntt/q8380417",
+            1.0,
+            ntt::<Q8380417N1024>,
+            (TFHE, tfhe_ntt::<Q8380417N1024>),
+        ),
+        row(
             "ntt/q1073479681",
             1.0,
             ntt::<Q1073479681N1024>,
@@ -112,6 +119,12 @@ fn lattice_rows(backend: Backend, prefix: &'static str) -> impl Iterator<Item = 
         row("pake/ppk", 0.1, ppk::<Compact>, SPAKE2),
         row("pake/ppk-paper", 0.55, ppk::<Paper>, SPAKE2),
         row("pake/pak-paper", 0.55, pak::<Paper>, SPAKE2),
+        row(
+            "kem/newhope1024",
+            0.7,
+            kem::<Cpa<Q12289N1024>>,
+            ("aws-lc-rs ML-KEM-1024", ml_kem_1024),
+        ),
     ]
     .into_iter()
 }

@@ -1,6 +1,7 @@
-//! Vector files: `{"kind": …, "cases": [{"given": {…}, "expect": {…}}]}`.
+//! Vector files: `{"kind": …, "cases": [{"given": {…}, "expect": {…}}]}`, and NIST's `.rsp`.
 
 mod case;
+mod newhope;
 mod pake;
 
 use std::io::{self, Write};
@@ -40,8 +41,11 @@ pub(crate) fn run(paths: &[PathBuf]) -> Result<()> {
 }
 
 fn run_file(path: &Path) -> Result<usize> {
-    let File { kind, cases } =
-        serde_json::from_slice(&std::fs::read(path)?).context("not a vector file")?;
+    let text = std::fs::read_to_string(path)?;
+    if text.starts_with('#') {
+        return newhope::check(&text);
+    }
+    let File { kind, cases } = serde_json::from_str(&text).context("not a vector file")?;
     let check = match kind.as_str() {
         "signal" => pake::signal,
         "ppk" => pake::ppk,

@@ -3,7 +3,7 @@
 //! Layer `l` has `2^l` groups of butterflies. The first layers pair whole vectors. The last
 //! `log2(lanes)` pair lanes, so before each of them two neighbouring vectors are shuffled until
 //! partners face each other again. The forward transform leaves its output in that shuffled order:
-//! products do not care, and the order never reaches the wire.
+//! products do not care, and [`slot_of_value`] sorts it out for the wire.
 
 mod roots;
 
@@ -34,6 +34,28 @@ pub(crate) fn forward<R: Ring, C: Cpu>(m: Modulus<R, C>, poly: &mut [R::Lane]) {
 #[inline(always)]
 pub(crate) fn inverse<R: Ring, C: Cpu>(m: Modulus<R, C>, poly: &mut [R::Lane]) {
     layers!(m, poly, Inverse: 9 8 7 6 5 4 3 2 1 0);
+}
+
+/// `i` with its `log2(n)` bits in reverse.
+#[inline(always)]
+pub(crate) fn bit_reversed<R: Ring>(i: usize) -> usize {
+    static TEN_BITS: [u16; 1024] = {
+        let (mut table, mut i) = ([0; 1024], 0);
+        while i < 1024 {
+            table[i] = (i as u16).reverse_bits() >> 6;
+            i += 1;
+        }
+        table
+    };
+    (usize::from(TEN_BITS[i % 1024]) % 1024) >> (10 - R::N.ilog2())
+}
+
+/// Where the forward transform leaves the value at `ψ^(2i + 1)`. Unshuffled, that would be the
+/// bit-reversed place. The shuffles move its lowest bit up, to choose between two neighbours.
+#[inline(always)]
+pub(crate) fn slot_of_value<R: Ring>(i: usize) -> usize {
+    let (place, lanes) = (bit_reversed::<R>(i), R::Lane::COUNT);
+    (place & !(2 * lanes - 1)) | (place % 2 * lanes) | (place / 2 % lanes)
 }
 
 #[inline(always)]
@@ -105,7 +127,7 @@ fn butterfly<R: Ring, C: Cpu>(
 fn last_inverse_butterfly<R: Ring, C: Cpu>(m: Modulus<R, C>, (a, b): Pair<R, C>) -> Pair<R, C> {
     let (over_n, w_over_n) = const {
         let over_n = pow_vartime(R::N as u64, R::Q as u64 - 2, R::Q);
-        let w = Plan::new(R::Q, R::N, R::Lane::BITS, Inverse).root(1);
+        let w = Plan::new(R::Q, R::N, R::PSI as u64, R::Lane::BITS, Inverse).root(1);
         (
             Factor::new(over_n, R::Q, R::Lane::BITS),
             Factor::new(w * over_n, R::Q, R::Lane::BITS),

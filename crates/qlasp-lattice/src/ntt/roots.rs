@@ -37,15 +37,15 @@ pub(crate) struct Plan {
 }
 
 impl Plan {
-    pub(crate) const fn new(q: u32, n: usize, lane_bits: u32, direction: Direction) -> Self {
+    pub(crate) const fn new(
+        q: u32,
+        n: usize,
+        psi: u64,
+        lane_bits: u32,
+        direction: Direction,
+    ) -> Self {
         let order = 2 * n as u64;
         assert!(n.is_power_of_two() && n >= 128 && q as u64 % order == 1);
-        // The least non-residue has order divisible by 2n.
-        let mut generator = 2;
-        while pow_vartime(generator, q as u64 / 2, q) == 1 {
-            generator += 1;
-        }
-        let psi = pow_vartime(generator, q as u64 / order, q);
         assert!(pow_vartime(psi, n as u64, q) == q as u64 - 1);
         let root = match direction {
             Direction::Forward => psi,
@@ -102,9 +102,9 @@ impl Plan {
 
 /// The [`Twiddles`] of one ring and direction.
 macro_rules! twiddles {
-    ($lane:ident, $q:literal, $n:literal, $direction:ident) => {{
+    ($lane:ident, $q:literal, $n:literal, $psi:literal, $direction:ident) => {{
         use $crate::ntt::{Direction, Plan, Twiddles};
-        const PLAN: Plan = Plan::new($q, $n, $lane::BITS, Direction::$direction);
+        const PLAN: Plan = Plan::new($q, $n, $psi, $lane::BITS, Direction::$direction);
         #[repr(align(32))]
         struct Aligned([$lane; PLAN.len()]);
         static TABLE: Aligned = {

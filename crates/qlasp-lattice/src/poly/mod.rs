@@ -2,16 +2,17 @@
 //!
 //! Arithmetic works in place: every move of a polynomial costs time and stack, and leaves a copy.
 
-use core::ops::{AddAssign, Mul, MulAssign, SubAssign};
+use core::ops::{AddAssign, MulAssign, SubAssign};
 
 use crate::bits::Bits;
 use crate::modular::Modulus;
+use crate::ntt;
+use crate::pack::{self, Encoding, packed_len};
 use crate::ring::Ring;
 use crate::sample::{self, ByteStream};
 use crate::simd::{Backend, Lane, Vector, dispatch};
 use crate::small::Small;
 use crate::wiped::{Wiped, redacted};
-use crate::{ntt, pack};
 
 /// A polynomial as its coefficients, each in `[0, q)`.
 #[derive(Clone)]
@@ -20,11 +21,7 @@ pub struct Poly<R: Ring> {
     backend: Backend,
 }
 
-/// A polynomial as its values at the roots of `x^n + 1`: the form that multiplies.
-#[derive(Clone)]
-pub struct NttPoly<R: Ring>(Poly<R>);
-
-redacted!(Poly, NttPoly);
+redacted!(Poly);
 
 /// Runs `$body` on each vector `$x` of `$poly`, which is number `$i`, and stores the result.
 macro_rules! update {
@@ -40,20 +37,25 @@ macro_rules! update {
     }};
 }
 
-/// The top bits of `$body`, run on each vector `$x` of `$poly`.
+/// The top bits of `$body`, run for each `$i` of the first `$count` vectors.
 macro_rules! top_bits {
-    ($poly:expr, |$m:ident, $x:ident| $body:expr) => {{
+    ($poly:expr, $count:expr, |$m:ident, $i:ident| $body:expr) => {{
         let mut bits = Bits::zero();
         dispatch!($poly.backend, |cpu| {
             let $m = Modulus::<R, _>::new(cpu);
-            for (i, lanes) in $poly.lanes().chunks_exact(R::Lane::COUNT).enumerate() {
-                let $x = $m.load(lanes);
-                bits.set(i, $body);
+            for $i in 0..$count {
+                bits.set($i, $body);
             }
         });
         bits
     }};
 }
+
+#[cfg(test)]
+mod tests;
+mod transformed;
+
+pub use transformed::NttPoly;
 
 impl<R: Ring> Poly<R> {
     fn zero(backend: Backend) -> Self {
@@ -93,12 +95,12 @@ impl<R: Ring> Poly<R> {
         self.lanes().iter().map(|&lane| lane.into())
     }
 
-    /// `None` unless `bytes` has length [`Ring::PACKED_LEN`] and every coefficient is below q.
-    pub fn unpack(backend: Backend, bytes: &[u8]) -> Option<Self> {
+    /// `None` unless `bytes` has the [right length](packed_len) and encodes coefficients below q.
+    pub fn unpack<E: Encoding>(backend: Backend, bytes: &[u8]) -> Option<Self> {
         let mut poly = Self::zero(backend);
         let lanes = poly.lanes_mut();
-        let valid = bytes.len() == R::PACKED_LEN
-            && dispatch!(backend, |cpu| pack::unpack::<R, _>(
+        let valid = bytes.len() == packed_len::<R, E>()
+            && dispatch!(backend, |cpu| pack::unpack::<R, _, E>(
                 Modulus::new(cpu),
                 bytes,
                 lanes
@@ -109,10 +111,10 @@ impl<R: Ring> Poly<R> {
     /// Writes the coefficients as one little-endian bit string.
     ///
     /// # Panics
-    /// Unless `out` has length [`Ring::PACKED_LEN`].
-    pub fn pack(&self, out: &mut [u8]) {
-        assert_eq!(out.len(), R::PACKED_LEN);
-        dispatch!(self.backend, |cpu| pack::pack::<R, _>(
+    /// Unless `out` has the [right length](packed_len).
+    pub fn pack<E: Encoding>(&self, out: &mut [u8]) {
+        assert_eq!(out.len(), packed_len::<R, E>());
+        dispatch!(self.backend, |cpu| pack::pack::<R, _, E>(
             Modulus::new(cpu),
             self.lanes(),
             out
@@ -143,15 +145,32 @@ impl<R: Ring> Poly<R> {
     /// For each coefficient x, whether `|centre(x)| > bound`. The public `bound` is below q/2.
     pub fn exceeds(&self, bound: u32) -> Bits<R> {
         debug_assert!(bound <= R::Q / 2);
-        top_bits!(self, |m, x| m.splat(bound).lt(x)
-            & x.lt(m.splat(R::Q - bound)))
+        self.sum_exceeds(1, bound)
+    }
+
+    /// For each of the first `n / copies` places, whether `|centre(x)|` sums to more than `bound`
+    /// over the coefficients at that place in each of `copies` equal parts: 1, 2 or 4. The other
+    /// bits are zero.
+    pub fn sum_exceeds(&self, copies: usize, bound: u32) -> Bits<R> {
+        debug_assert!(matches!(copies, 1 | 2 | 4) && bound < 2 * R::Q);
+        let part = (R::N / R::Lane::COUNT) >> copies.ilog2();
+        top_bits!(self, part, |m, i| {
+            let mut sum = m.splat(0);
+            for copy in 0..copies {
+                let x = m.load(self.vector(copy * part + i));
+                sum = sum + x + (m.splat(R::Q / 2).lt(x) & (m.q - x - x));
+            }
+            m.splat(bound).lt(sum)
+        })
     }
 
     /// For each coefficient x, `centre(x) mod 2`.
     pub fn centred_parity(&self) -> Bits<R> {
         // Centring subtracts q from the upper half, and q is odd.
-        top_bits!(self, |m, x| x.shl(R::Lane::BITS - 1)
-            ^ m.splat(R::Q / 2).lt(x))
+        top_bits!(self, R::N / R::Lane::COUNT, |m, i| {
+            let x = m.load(self.vector(i));
+            x.shl(R::Lane::BITS - 1) ^ m.splat(R::Q / 2).lt(x)
+        })
     }
 
     fn transform(&mut self) {
@@ -196,6 +215,12 @@ impl<R: Ring> AddAssign<&Self> for Poly<R> {
     }
 }
 
+impl<R: Ring> AddAssign<&Small<R>> for Poly<R> {
+    fn add_assign(&mut self, e: &Small<R>) {
+        update!(self, |m, i, x| m.add(x, e.residues(m, i)));
+    }
+}
+
 impl<R: Ring> SubAssign<&Self> for Poly<R> {
     fn sub_assign(&mut self, other: &Self) {
         update!(self, |m, i, x| m.sub(x, m.load(other.vector(i))));
@@ -209,31 +234,3 @@ impl<R: Ring> MulAssign<&NttPoly<R>> for Poly<R> {
         self.transform_back();
     }
 }
-
-impl<R: Ring> NttPoly<R> {
-    pub(crate) fn from_small(backend: Backend, small: &Small<R>) -> Self {
-        let mut this = Self(Poly::zero(backend));
-        update!(this.0, |m, i, _zero| small.residues(m, i));
-        this.0.transform();
-        this
-    }
-
-    /// The same polynomial in coefficient form.
-    pub fn inverse_ntt(mut self) -> Poly<R> {
-        self.0.transform_back();
-        self.0
-    }
-}
-
-impl<R: Ring> Mul for &NttPoly<R> {
-    type Output = NttPoly<R>;
-
-    fn mul(self, other: Self) -> NttPoly<R> {
-        let mut product = self.clone();
-        product.0.multiply_pointwise(&other.0);
-        product
-    }
-}
-
-#[cfg(test)]
-mod tests;

@@ -4,7 +4,9 @@ use std::{format, vec};
 use num_bigint::BigUint;
 
 use crate::testing::{inputs, ring_test, seeded};
-use crate::{Backend, Bits, Poly, Ring, Small};
+use crate::{
+    Backend, Bits, Encoding, Exact, NttPoly, Poly, Ring, Rounded, Small, Truncated, packed_len,
+};
 
 fn poly<R: Ring>(backend: Backend, coefficients: &[u32]) -> Poly<R> {
     Poly::from_coefficients(backend, coefficients).unwrap()
@@ -25,11 +27,15 @@ fn centre<R: Ring>(x: u32) -> i64 {
 }
 
 fn packed<R: Ring>(coefficients: &[u32]) -> Vec<u8> {
+    packed_at(R::WIDTH, coefficients)
+}
+
+fn packed_at(width: u32, coefficients: &[u32]) -> Vec<u8> {
     let number = coefficients
         .iter()
-        .rfold(BigUint::ZERO, |high, &x| (high << R::WIDTH) + x);
+        .rfold(BigUint::ZERO, |high, &x| (high << width) + x);
     let mut bytes = number.to_bytes_le();
-    bytes.resize(R::PACKED_LEN, 0);
+    bytes.resize(coefficients.len() * width as usize / 8, 0);
     bytes
 }
 
@@ -99,9 +105,9 @@ ring_test! {
     fn packing_is_one_little_endian_number(backend) {
         for a in inputs::<R>() {
             let mut bytes = vec![0xff; R::PACKED_LEN];
-            poly::<R>(backend, &a).pack(&mut bytes);
+            poly::<R>(backend, &a).pack::<Exact>(&mut bytes);
             assert_eq!(bytes, packed::<R>(&a));
-            assert_eq!(list(&Poly::<R>::unpack(backend, &bytes).unwrap()), a);
+            assert_eq!(list(&Poly::<R>::unpack::<Exact>(backend, &bytes).unwrap()), a);
         }
     }
 }
@@ -112,7 +118,7 @@ ring_test! {
             for value in [R::Q, (1 << R::WIDTH) - 1] {
                 let mut a = vec![R::Q - 1; R::N];
                 a[position] = value;
-                assert!(Poly::<R>::unpack(backend, &packed::<R>(&a)).is_none());
+                assert!(Poly::<R>::unpack::<Exact>(backend, &packed::<R>(&a)).is_none());
                 assert!(Poly::<R>::from_coefficients(backend, &a).is_none());
             }
         }
@@ -122,7 +128,7 @@ ring_test! {
 ring_test! {
     fn a_wrong_length_is_refused(backend) {
         for len in [0, R::PACKED_LEN - 1, R::PACKED_LEN + 1] {
-            assert!(Poly::<R>::unpack(backend, &vec![0; len]).is_none());
+            assert!(Poly::<R>::unpack::<Exact>(backend, &vec![0; len]).is_none());
         }
         for len in [0, R::N - 1, R::N + 1] {
             assert!(Poly::<R>::from_coefficients(backend, &vec![0; len]).is_none());
@@ -151,5 +157,55 @@ ring_test! {
     fn debug_output_shows_no_coefficient(backend) {
         let text = format!("{:?}", poly::<R>(backend, &vec![777; R::N]));
         assert!(text.contains("redacted") && !text.contains("777"), "{text}");
+    }
+}
+
+ring_test! {
+    fn compression_follows_its_formulas(backend) {
+        fn check<R: Ring, E: Encoding>(backend: Backend, a: &[u32], encode: impl Fn(u64) -> u64, decode: impl Fn(u64) -> u64) {
+            let mut bytes = vec![0; packed_len::<R, E>()];
+            poly::<R>(backend, a).pack::<E>(&mut bytes);
+            let numbers: Vec<u32> = a.iter().map(|&x| encode(x.into()) as u32).collect();
+            assert_eq!(bytes, packed_at((8 * bytes.len() / R::N) as u32, &numbers));
+            let decoded = numbers.iter().map(|&c| (decode(c.into()) % u64::from(R::Q)) as u32);
+            assert!(Poly::<R>::unpack::<E>(backend, &bytes).unwrap().coefficients().eq(decoded));
+        }
+        let q = u64::from(R::Q);
+        let steps = (0..R::N as u64).map(|i| ((i / 4 % 16 * q / 16 + i % 4 + q - 1) % q) as u32).collect();
+        for a in inputs::<R>().into_iter().chain([steps]) {
+            check::<R, Rounded<3>>(backend, &a, |x| (8 * x + q / 2) / q % 8, |c| (c * q + 4) / 8);
+            check::<R, Truncated<2>>(backend, &a, |x| x / 4, |c| 4 * c + 2);
+            check::<R, Truncated<10>>(backend, &a, |x| x / 1024, |c| 1024 * c + 512);
+        }
+        let beyond = packed_at(R::WIDTH - 2, &vec![R::Q / 4 + 1; R::N]);
+        assert!(Poly::<R>::unpack::<Truncated<2>>(backend, &beyond).is_none());
+    }
+}
+
+ring_test! {
+    fn copies_vote_with_their_magnitudes(backend) {
+        for a in inputs::<R>() {
+            for copies in [1, 2, 4] {
+                let (part, bound) = (R::N / copies, copies as u32 * (R::Q / 4));
+                let sum = |i: usize| a[i..].iter().step_by(part).map(|&x| centre::<R>(x).abs()).sum::<i64>();
+                let expected: Vec<_> = (0..R::N).map(|i| i < part && sum(i) > bound.into()).collect();
+                assert_eq!(bit_list(&poly::<R>(backend, &a).sum_exceeds(copies, bound)), expected);
+            }
+        }
+    }
+}
+
+ring_test! {
+    fn value_i_is_the_one_at_psi_to_the_2i_plus_1(backend) {
+        let (a, q, psi) = (inputs::<R>().pop().unwrap(), u64::from(R::Q), u64::from(R::PSI));
+        let points = core::iter::successors(Some(psi), |x| Some(x * psi % q * psi % q)).take(R::N);
+        let values: Vec<u32> = points.map(|x| a.iter().rfold(0, |high, &c| (high * x + u64::from(c)) % q) as u32).collect();
+        let mut bytes = vec![0; R::PACKED_LEN];
+        poly::<R>(backend, &a).ntt().pack(&mut bytes);
+        assert_eq!(bytes, packed::<R>(&values));
+        assert_eq!(list(&NttPoly::<R>::unpack(backend, &bytes).unwrap().inverse_ntt()), a);
+
+        NttPoly::<R>::from_values(backend, |i| u16::MAX - i as u16).pack(&mut bytes);
+        assert_eq!(bytes, packed::<R>(&(0..R::N as u32).map(|i| (65535 - i) % R::Q).collect::<Vec<_>>()));
     }
 }

@@ -10,7 +10,7 @@ pub mod pak;
 mod params;
 pub mod ppk;
 
-use qlasp_lattice::{Backend, Bits, NttPoly, Poly, Ring, Small};
+use qlasp_lattice::{Backend, Bits, Exact, NttPoly, Poly, Ring, Small};
 use rand_core::TryCryptoRng;
 
 pub use self::params::{Compact, Distribution, Paper, Params};
@@ -89,7 +89,7 @@ impl<P: Params> Pake<P> {
 
     fn unpack(&self, bytes: &[u8]) -> Result<Poly<P::Ring>, Error> {
         expect_len(bytes, P::Ring::PACKED_LEN)?;
-        Poly::unpack(self.backend, bytes).ok_or(Error::Range)
+        Poly::unpack::<Exact>(self.backend, bytes).ok_or(Error::Range)
     }
 
     /// Writes `m`.
@@ -103,7 +103,7 @@ impl<P: Params> Pake<P> {
         let stream = &mut Keystream::random(rng)?;
         let s = Ephemeral::new(&self.noise(stream));
         s.public(&self.a, &self.noise(stream), Some(&credential.h1))
-            .pack(start);
+            .pack::<Exact>(start);
         Ok(Started {
             s,
             seed_of_g: stream.secret(),
@@ -125,7 +125,7 @@ impl<P: Params> Pake<P> {
         let stream = &mut Keystream::random(rng)?;
         let s = Ephemeral::new(&self.noise(stream));
         s.public(&self.a, &self.noise(stream), credential.h2(protocol))
-            .pack(mu);
+            .pack::<Exact>(mu);
         let (w, sigma) = s.answer(
             m,
             &credential.h1,

@@ -1,0 +1,86 @@
+//! Polynomials in NTT form.
+
+use core::ops::{AddAssign, Mul};
+
+use super::Poly;
+use crate::modular::Modulus;
+use crate::ntt::slot_of_value;
+use crate::pack::Exact;
+use crate::ring::Ring;
+use crate::simd::{Backend, Lane, Vector, dispatch};
+use crate::small::Small;
+use crate::wiped::redacted;
+
+/// A polynomial as its values at the roots of `x^n + 1`: the form that multiplies.
+///
+/// Value number i is the one at `ψ^(2i + 1)`, though they are stored in another order.
+#[derive(Clone)]
+pub struct NttPoly<R: Ring>(pub(super) Poly<R>);
+
+redacted!(NttPoly);
+
+impl<R: Ring> NttPoly<R> {
+    pub(crate) fn from_small(backend: Backend, small: &Small<R>) -> Self {
+        let mut this = Self(Poly::zero(backend));
+        update!(this.0, |m, i, _zero| small.residues(m, i));
+        this.0.transform();
+        this
+    }
+
+    /// The polynomial whose value number i is `value(i) mod q`. They are asked for in order.
+    pub fn from_values(backend: Backend, mut value: impl FnMut(usize) -> u16) -> Self {
+        let mut this = Self(Poly::zero(backend));
+        let lanes = this.0.lanes_mut();
+        (0..R::N).for_each(|i| lanes[slot_of_value::<R>(i)] = Lane::truncate(value(i).into()));
+        update!(this.0, |m, _i, x| m.reduce_wide(m.splat(0), x));
+        this
+    }
+
+    /// Reads values as [`Poly::unpack`] reads coefficients.
+    pub fn unpack(backend: Backend, bytes: &[u8]) -> Option<Self> {
+        let (values, mut this) = (
+            Poly::<R>::unpack::<Exact>(backend, bytes)?,
+            Self(Poly::zero(backend)),
+        );
+        let lanes = this.0.lanes_mut();
+        values
+            .lanes()
+            .iter()
+            .enumerate()
+            .for_each(|(i, &value)| lanes[slot_of_value::<R>(i)] = value);
+        Some(this)
+    }
+
+    /// Writes the values as [`Poly::pack`] writes coefficients.
+    pub fn pack(&self, out: &mut [u8]) {
+        let mut values = Poly::<R>::zero(self.0.backend);
+        values
+            .lanes_mut()
+            .iter_mut()
+            .enumerate()
+            .for_each(|(i, value)| *value = self.0.lanes()[slot_of_value::<R>(i)]);
+        values.pack::<Exact>(out);
+    }
+
+    /// The same polynomial in coefficient form.
+    pub fn inverse_ntt(mut self) -> Poly<R> {
+        self.0.transform_back();
+        self.0
+    }
+}
+
+impl<R: Ring> AddAssign<&Self> for NttPoly<R> {
+    fn add_assign(&mut self, other: &Self) {
+        self.0 += &other.0;
+    }
+}
+
+impl<R: Ring> Mul for &NttPoly<R> {
+    type Output = NttPoly<R>;
+
+    fn mul(self, other: Self) -> NttPoly<R> {
+        let mut product = self.clone();
+        product.0.multiply_pointwise(&other.0);
+        product
+    }
+}
