@@ -28,10 +28,13 @@ impl<R: Ring> Bits<R> {
     }
 
     /// `bytes`, over and over.
-    pub fn repeat<const LEN: usize>(bytes: &[u8; LEN]) -> Self {
-        const { assert!(Self::LEN.is_multiple_of(LEN)) };
+    pub fn repeat(bytes: &[u8]) -> Self {
         let mut bits = Self::zero();
-        (*bits.0).as_mut().as_chunks_mut().0.fill(*bytes);
+        (*bits.0)
+            .as_mut()
+            .iter_mut()
+            .zip(bytes.iter().cycle())
+            .for_each(|(to, &from)| *to = from);
         bits
     }
 

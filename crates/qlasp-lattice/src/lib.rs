@@ -2,7 +2,7 @@
 //!
 //! Each algorithm is written once, over a [`Ring`] and over a 256-bit vector that a [`Backend`]
 //! supplies, so all back ends give identical results. A polynomial remembers the back end that it
-//! was made with. Nothing here allocates, and every polynomial is wiped when dropped.
+//! was made with. Every polynomial is wiped when dropped. Only the feature `trapdoor` allocates.
 //!
 //! This crate is a part of `qlasp`, which holds the stable API.
 //!
@@ -21,6 +21,8 @@
 
 #![no_std]
 
+#[cfg(feature = "trapdoor")]
+extern crate alloc;
 #[cfg(test)]
 extern crate std;
 
@@ -35,6 +37,9 @@ mod simd;
 mod small;
 #[cfg(test)]
 mod testing;
+#[cfg(feature = "trapdoor")]
+pub mod trapdoor;
+mod width;
 mod wiped;
 
 pub use bits::Bits;
@@ -44,3 +49,4 @@ pub use ring::{Q12289N512, Q12289N1024, Q8380417N1024, Q1073479681N1024, Ring};
 pub use sample::{ByteStream, GAUSSIAN_BOUND, GAUSSIAN_VARIANCE};
 pub use simd::Backend;
 pub use small::Small;
+pub use width::Width;

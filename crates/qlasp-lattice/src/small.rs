@@ -61,6 +61,14 @@ impl<R: Ring> Small<R> {
         bytemuck::cast_slice((*self.values).as_ref())
     }
 
+    /// The sum of the coefficients' squares.
+    pub fn squared_norm(&self) -> u64 {
+        self.coefficients()
+            .iter()
+            .map(|&x| i64::from(x).pow(2) as u64)
+            .sum()
+    }
+
     /// The polynomial whose coefficient i is this one's at the bit reversal of i.
     pub fn bit_reversed(&self) -> Self {
         let mut reversed = Self::zero(self.backend);

@@ -47,3 +47,24 @@ pub(crate) fn inputs<R: Ring>() -> Vec<Vec<u32>> {
         list(|r| r),
     ]
 }
+
+/// Whether Pearson's statistic is within five standard deviations of its mean. Cells that expect
+/// fewer than 20 samples are pooled.
+pub(crate) fn fits(counts: &[u64], weights: &[f64]) -> bool {
+    let scale = counts.iter().sum::<u64>() as f64 / weights.iter().sum::<f64>();
+    let all = counts
+        .iter()
+        .zip(weights)
+        .map(|(&seen, weight)| (seen as f64, weight * scale));
+    let (mut cells, rare): (Vec<_>, Vec<_>) = all.partition(|cell| cell.1 >= 20.0);
+    cells.push(
+        rare.iter()
+            .fold((0.0, 1e-9), |sum, cell| (sum.0 + cell.0, sum.1 + cell.1)),
+    );
+    let statistic: f64 = cells
+        .iter()
+        .map(|(seen, due)| (seen - due).powi(2) / due)
+        .sum();
+    let freedom = (cells.len() - 1) as f64;
+    statistic < freedom + 5.0 * (2.0 * freedom).sqrt()
+}

@@ -16,6 +16,15 @@ pub enum Error {
     /// The peer does not hold the same credential, or a message was changed.
     #[error("its key confirmation is wrong")]
     Confirmation,
+    /// A key is malformed, or is not the one for its identity.
+    #[error("it is not a valid key")]
+    Key,
+    /// A signature is malformed or wrong.
+    #[error("its signature is wrong")]
+    Signature,
+    /// This machine computed something wrongly, so nothing was released.
+    #[error("a check of this machine's own arithmetic failed")]
+    Fault,
     /// The caller's random number generator failed.
     #[error("the random number generator failed")]
     Rng,

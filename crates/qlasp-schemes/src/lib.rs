@@ -1,7 +1,8 @@
 //! The papers' schemes, one module each. Side i starts and side j answers.
 //!
-//! There is no I/O and no allocation: the caller passes the random number generator and the
-//! message buffers. Each scheme draws its noise and then hands it to arithmetic in [`hazmat`].
+//! There is no I/O, and only the feature `trapdoor` allocates: the caller passes the random number
+//! generator and the message buffers.
+//! Each scheme draws its noise and then hands it to arithmetic in [`hazmat`].
 //!
 //! This crate is a part of `qlasp`, which holds the stable API.
 
@@ -10,11 +11,13 @@
 mod ake;
 mod error;
 pub mod hazmat;
+pub mod ibe;
 mod kem;
 pub mod newhope;
 pub mod pake;
 pub mod password;
 mod secret;
+pub mod signature;
 mod symmetric;
 
 pub use ake::Ake;

@@ -81,3 +81,9 @@ impl fmt::Debug for Secret {
         f.write_str("Secret(<redacted>)")
     }
 }
+
+/// Compares in a time that depends only on the lengths. `subtle` alone would stop at every byte.
+pub(crate) fn equal(a: &[u8], b: &[u8]) -> Choice {
+    let difference = a.iter().zip(b).fold(0, |sum, (a, b)| sum | (a ^ b));
+    difference.ct_eq(&0) & a.len().ct_eq(&b.len())
+}

@@ -6,6 +6,8 @@ use std::time::{Duration, Instant};
 use anyhow::Result;
 
 const ROUNDS: usize = 400;
+/// Fewer rounds are run if an operation is so slow that they would take longer than this.
+const LONGEST: Duration = Duration::from_secs(12);
 const BATCH: Duration = Duration::from_millis(2);
 
 /// Runs an operation so many times, and returns the time that counts.
@@ -39,14 +41,15 @@ pub(super) fn compare(mut works: [Work; 2], statistic: Statistic) -> Result<[f64
         }
     }
     let mut means = [Vec::new(), Vec::new()];
-    for _ in 0..ROUNDS {
+    let start = Instant::now();
+    while means[0].len() < ROUNDS && start.elapsed() < LONGEST {
         for ((work, count), means) in works.iter_mut().zip(counts).zip(&mut means) {
             means.push(work(count)?.as_secs_f64() * 1e6 / f64::from(count));
         }
     }
     let rank = match statistic {
         Statistic::Minimum => 0,
-        Statistic::Median => ROUNDS / 2,
+        Statistic::Median => means[0].len() / 2,
     };
     Ok(means.map(|mut means| *means.select_nth_unstable_by(rank, f64::total_cmp).1))
 }

@@ -1,5 +1,6 @@
 //! The rows of the benchmark. Each is a ratio to a peer that is timed in the same run.
 
+mod ibe;
 mod lattice;
 mod method;
 mod tls;
@@ -18,6 +19,7 @@ use self::method::{Statistic, Work};
 use self::tls::{Certified, Part};
 
 type Setup = Box<dyn Fn() -> Result<Work>>;
+type Peer = (&'static str, fn() -> Result<Work>);
 
 struct Row {
     name: String,
@@ -86,7 +88,6 @@ fn tls_rows() -> Vec<Row> {
 }
 
 fn lattice_rows(backend: Backend, prefix: &'static str) -> impl Iterator<Item = Row> {
-    type Peer = (&'static str, fn() -> Result<Work>);
     const SPAKE2: Peer = ("spake2 Ed25519", spake2);
     const TFHE: &str = "tfhe-ntt prime32";
     let row = |name, target, ours: fn(Backend) -> Work, (peer, setup): Peer| Row {
@@ -129,9 +130,42 @@ fn lattice_rows(backend: Backend, prefix: &'static str) -> impl Iterator<Item = 
     .into_iter()
 }
 
+fn ibe_rows(backend: Backend) -> [Row; 3] {
+    const X25519: Peer = ("aws-lc-rs X25519", ibe::x25519);
+    let row =
+        |name: &str, target, statistic, ours: fn(Backend) -> Result<Work>, (peer, setup): Peer| {
+            Row {
+                name: name.into(),
+                target: Some(target),
+                backend: backend.name(),
+                statistic,
+                ours: Box::new(move || ours(backend)),
+                peer: (peer, Box::new(setup)),
+            }
+        };
+    [
+        row(
+            "ibe/kem",
+            1.0,
+            Statistic::Minimum,
+            ibe::id_kem,
+            ("aws-lc-rs ML-KEM-768", ibe::ml_kem_768),
+        ),
+        row(
+            "ibe/extract",
+            100.0,
+            Statistic::Median,
+            ibe::extract,
+            X25519,
+        ),
+        row("ibe/setup", 36_000.0, Statistic::Median, ibe::setup, X25519),
+    ]
+}
+
 pub(crate) fn run(prefix: &str, json: bool) -> Result<()> {
     let mut rows = tls_rows();
     rows.extend(lattice_rows(Backend::detect(), ""));
+    rows.extend(ibe_rows(Backend::detect()));
     rows.extend(lattice_rows(Backend::PORTABLE, "portable/"));
     rows.retain(|row| row.name.starts_with(prefix));
     ensure!(!rows.is_empty(), "no row's name starts with {prefix:?}");

@@ -35,12 +35,14 @@ impl Case {
             .with_context(|| format!("`{name}` is not noise"))
     }
 
-    pub(super) fn bits<R: Ring>(&self, name: &str) -> Result<Bits<R>> {
+    pub(super) fn bits<R: Ring>(&self, name: &str, count: usize) -> Result<Bits<R>> {
         let bits: Vec<u8> = self.given(name)?;
+        ensure!(
+            bits.len() == count && bits.iter().all(|&bit| bit < 2),
+            "`{name}` is not a list of {count} bits"
+        );
         let byte = |bits: &[u8]| bits.iter().rfold(0, |high, bit| high << 1 | bit);
-        Bits::from_bytes(&bits.chunks_exact(8).map(byte).collect::<Vec<_>>())
-            .filter(|_| bits.len() == R::N && bits.iter().all(|&bit| bit < 2))
-            .with_context(|| format!("`{name}` is not a list of n bits"))
+        Ok(Bits::repeat(&bits.chunks(8).map(byte).collect::<Vec<_>>()))
     }
 
     /// Every output must be expected, and every expectation met.
@@ -62,8 +64,8 @@ impl Case {
     }
 }
 
-pub(super) fn bit_list<R: Ring>(bits: &Bits<R>) -> Vec<u32> {
-    bits.as_bytes()
+pub(super) fn bit_list(bytes: &[u8]) -> Vec<u32> {
+    bytes
         .iter()
         .flat_map(|&byte| (0..8).map(move |i| u32::from(byte >> i & 1)))
         .collect()

@@ -1,6 +1,7 @@
 //! Vector files: `{"kind": …, "cases": [{"given": {…}, "expect": {…}}]}`, and NIST's `.rsp`.
 
 mod case;
+mod ibe;
 mod newhope;
 mod pake;
 
@@ -9,6 +10,7 @@ use std::path::{Path, PathBuf};
 
 use anyhow::{Context, Result, bail, ensure};
 use qlasp_lattice::Backend;
+use qlasp_schemes::ibe::{Compact, Paper};
 use serde::Deserialize;
 
 use self::case::Case;
@@ -49,6 +51,8 @@ fn run_file(path: &Path) -> Result<usize> {
     let check = match kind.as_str() {
         "signal" => pake::signal,
         "ppk" => pake::ppk,
+        "ibe-compact" => ibe::run::<Compact>,
+        "ibe-paper" => ibe::run::<Paper>,
         _ => bail!("unknown kind {kind:?}"),
     };
     ensure!(!cases.is_empty(), "it has no case");

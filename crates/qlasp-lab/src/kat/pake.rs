@@ -20,10 +20,10 @@ macro_rules! in_the_given_ring {
 pub(super) fn signal(case: &Case, backend: Backend) -> Result<Outputs> {
     fn run<R: Ring>(case: &Case, backend: Backend) -> Result<Outputs> {
         let x = case.poly::<R>(backend, "x")?;
-        let signal = cha(&x, &case.bits("shift")?);
+        let signal = cha(&x, &case.bits("shift", R::N)?);
         Ok(vec![
-            ("signal", bit_list(&signal)),
-            ("key", bit_list(&mod2(&x, &signal))),
+            ("signal", bit_list(signal.as_bytes())),
+            ("key", bit_list(mod2(&x, &signal).as_bytes())),
         ])
     }
     in_the_given_ring!(run(case, backend))
@@ -43,14 +43,19 @@ pub(super) fn ppk(case: &Case, backend: Backend) -> Result<Outputs> {
 
         let m = i.public(&a, &small("e_i")?, Some(&h1));
         let mu = j.public(&a, &small("e_j")?, Some(&h2));
-        let (w, sigma_j) = j.answer(&mut m.clone(), &h1, &small("g_j")?, &case.bits("shift")?);
+        let (w, sigma_j) = j.answer(
+            &mut m.clone(),
+            &h1,
+            &small("g_j")?,
+            &case.bits("shift", R::N)?,
+        );
         let sigma_i = i.finish(&mut mu.clone(), Some(&h2), &small("g_i")?, &w);
         Ok(vec![
             ("m", m.coefficients().collect()),
             ("mu", mu.coefficients().collect()),
-            ("signal", bit_list(&w)),
-            ("key", bit_list(&sigma_j)),
-            ("key", bit_list(&sigma_i)),
+            ("signal", bit_list(w.as_bytes())),
+            ("key", bit_list(sigma_j.as_bytes())),
+            ("key", bit_list(sigma_i.as_bytes())),
         ])
     }
     in_the_given_ring!(run(case, backend))

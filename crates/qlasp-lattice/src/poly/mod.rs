@@ -95,6 +95,22 @@ impl<R: Ring> Poly<R> {
         self.lanes().iter().map(|&lane| lane.into())
     }
 
+    /// `centre(x)` for each coefficient x, constant term first.
+    pub fn centred_coefficients(&self) -> impl Iterator<Item = i32> {
+        let mut shifted = self.clone();
+        update!(shifted, |m, _i, x| m.add(x, m.splat(R::Q / 2)));
+        (0..R::N).map(move |i| (shifted.lanes()[i].into() as i32) - (R::Q / 2) as i32)
+    }
+
+    /// The sum of `centre(x)²`, or `u64::MAX` if that is more.
+    pub fn squared_norm(&self) -> u64 {
+        let sum: u128 = self
+            .centred_coefficients()
+            .map(|x| i64::from(x).pow(2) as u128)
+            .sum();
+        sum.min(u64::MAX.into()) as u64
+    }
+
     /// `None` unless `bytes` has the [right length](packed_len) and encodes coefficients below q.
     pub fn unpack<E: Encoding>(backend: Backend, bytes: &[u8]) -> Option<Self> {
         let mut poly = Self::zero(backend);

@@ -209,3 +209,21 @@ ring_test! {
         assert_eq!(bytes, packed::<R>(&(0..R::N as u32).map(|i| (65535 - i) % R::Q).collect::<Vec<_>>()));
     }
 }
+
+ring_test! {
+    fn a_reciprocal_exists_unless_a_value_is_zero(backend) {
+        let x = NttPoly::<R>::from_values(backend, |i| 1 + i as u16);
+        assert_eq!(list(&(&x * &x.invert().unwrap()).0), vec![1; R::N]);
+        assert!(NttPoly::<R>::from_values(backend, |i| i as u16).invert().is_none());
+    }
+}
+
+ring_test! {
+    fn the_norm_is_that_of_the_centred_coefficients(backend) {
+        for a in inputs::<R>() {
+            let (x, centred) = (poly::<R>(backend, &a), || a.iter().map(|&x| centre::<R>(x)));
+            assert!(x.centred_coefficients().map(i64::from).eq(centred()));
+            assert_eq!(x.squared_norm(), centred().fold(0u64, |sum, x| sum.saturating_add((x * x) as u64)));
+        }
+    }
+}

@@ -62,6 +62,23 @@ impl<R: Ring> NttPoly<R> {
         values.pack::<Exact>(out);
     }
 
+    /// The reciprocal, by Fermat's little theorem, or `None` if a value is zero.
+    pub fn invert(&self) -> Option<Self> {
+        let mut power = self.clone();
+        for bit in (0..(R::Q - 2).ilog2()).rev() {
+            power = &power * &power;
+            if (R::Q - 2) >> bit & 1 == 1 {
+                power.0.multiply_pointwise(&self.0);
+            }
+        }
+        let ones: usize = (&power * self)
+            .0
+            .coefficients()
+            .map(|value| value as usize)
+            .sum();
+        (ones == R::N).then_some(power)
+    }
+
     /// The same polynomial in coefficient form.
     pub fn inverse_ntt(mut self) -> Poly<R> {
         self.0.transform_back();

@@ -5,7 +5,7 @@ use num_bigint::BigInt;
 use num_traits::{Signed, ToPrimitive, Zero};
 
 use super::gaussian::{LIMB_BITS, LIMBS, TAIL};
-use crate::testing::{ring_test, seeded};
+use crate::testing::{fits, ring_test, seeded};
 use crate::{Backend, ByteStream, GAUSSIAN_VARIANCE, Poly, Q12289N1024, Small};
 
 type Noise = Small<Q12289N1024>;
@@ -19,27 +19,6 @@ impl ByteStream for Fixed {
             .zip(self.0.iter().cycle())
             .for_each(|(out, &byte)| *out = byte);
     }
-}
-
-/// Whether Pearson's statistic is within five standard deviations of its mean. Cells that expect
-/// fewer than 20 samples are pooled.
-fn fits(counts: &[u64], weights: &[f64]) -> bool {
-    let scale = counts.iter().sum::<u64>() as f64 / weights.iter().sum::<f64>();
-    let all = counts
-        .iter()
-        .zip(weights)
-        .map(|(&seen, weight)| (seen as f64, weight * scale));
-    let (mut cells, rare): (Vec<_>, Vec<_>) = all.partition(|cell| cell.1 >= 20.0);
-    cells.push(
-        rare.iter()
-            .fold((0.0, 1e-9), |sum, cell| (sum.0 + cell.0, sum.1 + cell.1)),
-    );
-    let statistic: f64 = cells
-        .iter()
-        .map(|(seen, due)| (seen - due).powi(2) / due)
-        .sum();
-    let freedom = (cells.len() - 1) as f64;
-    statistic < freedom + 5.0 * (2.0 * freedom).sqrt()
 }
 
 /// How often each of −64 to 64 occurs among four million coefficients.

@@ -7,6 +7,11 @@
 //! Code that is generic over [`Cpu`] must be `#[inline(always)]`: it is compiled with the back
 //! end's instructions only once it has been inlined into [`dispatch!`].
 
+#![allow(
+    unreachable_pub,
+    reason = "`Ring` names these traits, which Rust 1.94 overlooks"
+)]
+
 #[cfg(target_arch = "x86_64")]
 mod avx2;
 mod portable;

@@ -11,9 +11,9 @@ use core::marker::PhantomData;
 use qlasp_lattice::{Backend, NttPoly, Q12289N512, Q12289N1024, Ring};
 use rand_core::TryCryptoRng;
 use shake::{ExtendableOutput, Shake256, Update, XofReader};
-use subtle::ConstantTimeEq;
 
 use crate::error::expect_len;
+use crate::secret::equal;
 use crate::{Error, Kem, Secret};
 
 /// The ring of NewHope512 or NewHope1024.
@@ -107,7 +107,7 @@ impl<R: Degree> Cca<R> {
         let mut expected = zeroize::Zeroizing::new([0; MAX_CIPHERTEXT_LEN]);
         let expected = &mut expected[..Self::CIPHERTEXT_LEN];
         let mut pre_key = Self::seal(&key.public, &key.public_hash, &message, expected)?;
-        pre_key.replace_if(&key.rejection, !expected.ct_eq(ciphertext));
+        pre_key.replace_if(&key.rejection, !equal(expected, ciphertext));
         Ok(Self::key(&pre_key, ciphertext))
     }
 

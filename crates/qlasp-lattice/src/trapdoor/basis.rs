@@ -1,0 +1,92 @@
+//! The secret basis `[[g, −f], [G, −F]]`, with `fG − gF = q`.
+
+use alloc::vec::Vec;
+
+use zeroize::Zeroizing;
+
+use super::QUALITY;
+use super::fft::{Complex, Real, Values, fft};
+use super::integer::Coins;
+use super::solve::solve_vartime;
+use crate::{Backend, ByteStream, NttPoly, Ring, Small};
+
+/// A trapdoor for the public key `h = g/f`.
+///
+/// Its Gram-Schmidt norm is at most `1.17·√q`, and `‖(f, g)‖²` is odd.
+#[derive(Debug)]
+pub struct Basis<R: Ring> {
+    parts: [Small<R>; 4],
+    h: NttPoly<R>,
+}
+
+impl<R: Ring> Basis<R> {
+    /// Draws `f` and `g` with σ = `1.17·√(q/2n)` until they make a basis.
+    pub fn generate_vartime(backend: Backend, stream: &mut impl ByteStream) -> Self {
+        let sigma = QUALITY * Real::sqrt(f64::from(R::Q) / (2 * R::N) as f64);
+        let mut coins = Coins::new(stream);
+        loop {
+            let [f, g] = [(); 2].map(|()| {
+                Zeroizing::new(
+                    (0..R::N)
+                        .map(|_| coins.wide_gaussian_vartime(sigma))
+                        .collect::<Vec<_>>(),
+                )
+            });
+            if is_good::<R>(&f, &g)
+                && let Some([big_f, big_g]) =
+                    solve_vartime(&f, &g, R::Q).map(|pair| pair.map(Zeroizing::new))
+                && let Some(basis) = Self::from_coefficients(backend, [&f, &g, &big_f, &big_g])
+            {
+                return basis;
+            }
+        }
+    }
+
+    /// `None` unless `f`, `g`, `F` and `G` meet the equation and every condition on a basis.
+    pub fn from_coefficients(backend: Backend, parts: [&[i16]; 4]) -> Option<Self> {
+        let [f, g, big_f, big_g] = parts.map(|part| Small::from_coefficients(backend, part));
+        let parts = [f?, g?, big_f?, big_g?];
+        let [f, g, ..] = &parts;
+        let h = &g.ntt() * &f.ntt().invert()?;
+        let basis = Self { parts, h };
+
+        // A polynomial over the integers whose values are all this near q is q.
+        let [f, g, big_f, big_g] = basis.values::<f64>();
+        let excess = |j: usize| f[j] * big_g[j] - g[j] * big_f[j] - Complex(R::Q.into(), 0.0);
+        let solved = (0..R::N / 2).map(|j| excess(j).norm_squared()).sum::<f64>() < 0.25;
+        let [f, g, ..] = basis.coefficients();
+        (solved & is_good::<R>(f, g)).then_some(basis)
+    }
+
+    /// `f`, `g`, `F` and `G`.
+    pub fn coefficients(&self) -> [&[i16]; 4] {
+        self.parts.each_ref().map(Small::coefficients)
+    }
+
+    /// `h`
+    pub fn public_key(&self) -> &NttPoly<R> {
+        &self.h
+    }
+
+    pub(super) fn values<T: Real>(&self) -> [Values<T>; 4] {
+        self.coefficients().map(transform)
+    }
+}
+
+fn transform<T: Real>(small: &[i16]) -> Values<T> {
+    fft(small.len(), |i| small[i].into())
+}
+
+/// The longest Gram-Schmidt vectors are the first of each half: `(g, −f)`, and `q·(f*, g*)` over
+/// `f·f* + g·g*`.
+pub(super) fn is_good<R: Ring>(f: &[i16], g: &[i16]) -> bool {
+    let first: i64 = f.iter().chain(g).map(|&x| i64::from(x).pow(2)).sum();
+    let (f, g, q) = (transform::<f64>(f), transform::<f64>(g), f64::from(R::Q));
+    let reciprocals = f
+        .iter()
+        .zip(g.iter())
+        .map(|(f, g)| 1.0 / (f.norm_squared() + g.norm_squared()));
+    let second = q * q * reciprocals.sum::<f64>() / f.len() as f64;
+    let bound = QUALITY * QUALITY * q;
+    (first & 1 == 1) & (first as f64 <= bound) & (second <= bound)
+}

@@ -1,0 +1,118 @@
+//! The identity paper's Algorithms 1 and 2, which give their key away to chosen ciphertexts.
+//!
+//! ```text
+//! u = (r·mpk + e1) >> drop_u;   v = (r·H(id) + e2 + ⌊q/2⌋·k) >> drop_v
+//! w = widen(v) − widen(u)·sk;   a bit is 1 where the mean of |centre(w)| over its copies exceeds q/4
+//! ```
+
+use qlasp_lattice::{Backend, Bits, ByteStream, NttPoly, Poly, Ring as _, Small, packed_len};
+use rand_core::TryCryptoRng;
+
+use crate::Error;
+use crate::error::expect_len;
+use crate::ibe::{Identity, IdentityKey, Params, Ring};
+use crate::symmetric::{Keystream, Symmetric};
+
+/// The noise of one encryption.
+#[derive(Debug)]
+pub struct Noise {
+    /// The ephemeral secret.
+    pub r: Small<Ring>,
+    /// The error in `u`.
+    pub e1: Small<Ring>,
+    /// The error in `v`.
+    pub e2: Small<Ring>,
+}
+
+impl Noise {
+    pub(crate) fn draw<P: Params>(backend: Backend, stream: &mut impl ByteStream) -> Self {
+        Self {
+            r: P::draw_r(backend, stream),
+            e1: Small::binomial::<1>(backend, stream),
+            e2: Small::binomial::<1>(backend, stream),
+        }
+    }
+}
+
+/// The bytes of `u` and `v`.
+pub const fn lattice_len<P: Params>() -> usize {
+    packed_len::<Ring, P::U>() + packed_len::<Ring, P::V>()
+}
+
+/// Writes `u` and `v`. Only the first [`Params::KEY_LEN`] bytes of `k` count.
+pub fn encrypt_bits<P: Params>(
+    mpk: &NttPoly<Ring>,
+    hashed_id: &NttPoly<Ring>,
+    noise: &Noise,
+    k: &Bits<Ring>,
+    out: &mut [u8],
+) -> Result<(), Error> {
+    expect_len(out, lattice_len::<P>())?;
+    let (first, second) = out.split_at_mut(packed_len::<Ring, P::U>());
+    let r = noise.r.ntt();
+
+    let mut u = (&r * mpk).inverse_ntt();
+    u += &noise.e1;
+    u.pack::<P::U>(first);
+
+    let mut v = (&r * hashed_id).inverse_ntt();
+    v += &noise.e2;
+    v.add_where(&Bits::repeat(&k.as_bytes()[..P::KEY_LEN]), Ring::Q / 2);
+    v.pack::<P::V>(second);
+    Ok(())
+}
+
+/// Recovers the first [`Params::KEY_LEN`] bytes of `k`.
+pub fn decrypt_bits<P: Params>(
+    backend: Backend,
+    sk: &NttPoly<Ring>,
+    bytes: &[u8],
+) -> Result<Bits<Ring>, Error> {
+    expect_len(bytes, lattice_len::<P>())?;
+    let (u, v) = bytes.split_at(packed_len::<Ring, P::U>());
+    let mut u = Poly::unpack::<P::U>(backend, u).ok_or(Error::Range)?;
+    let mut w = Poly::unpack::<P::V>(backend, v).ok_or(Error::Range)?;
+    u *= sk;
+    w -= &u;
+    let copies = Bits::<Ring>::LEN / P::KEY_LEN;
+    Ok(w.sum_exceeds(copies, copies as u32 * Ring::Q / 4))
+}
+
+/// Algorithm 1: writes `u` and `v` to `header`, and turns `message` into `c`.
+pub fn encrypt<P: Params>(
+    to: &Identity,
+    rng: &mut impl TryCryptoRng,
+    header: &mut [u8],
+    message: &mut [u8],
+) -> Result<(), Error> {
+    let stream = &mut Keystream::random(rng)?;
+    let (k, noise) = (Bits::random(stream), Noise::draw::<P>(to.backend, stream));
+    encrypt_bits::<P>(&to.mpk, &to.hashed, &noise, &k, header)?;
+    apply_pad::<P>(&k, message);
+    Ok(())
+}
+
+/// Algorithm 2: turns `c` back into the message.
+pub fn decrypt<P: Params>(key: &IdentityKey, header: &[u8], c: &mut [u8]) -> Result<(), Error> {
+    apply_pad::<P>(
+        &decrypt_bits::<P>(key.identity.backend, &key.sk, header)?,
+        c,
+    );
+    Ok(())
+}
+
+/// `bytes ⊕ H'(k)`
+pub(crate) fn apply_pad<P: Params>(k: &Bits<Ring>, bytes: &mut [u8]) {
+    let mut stream = P::Symmetric::expand(&P::Symmetric::hash(
+        "qlasp ibe pad",
+        &[&k.as_bytes()[..P::KEY_LEN]],
+    ));
+    let mut pad = zeroize::Zeroizing::new([0; 128]);
+    for chunk in bytes.chunks_mut(pad.len()) {
+        stream.fill(&mut *pad);
+        chunk
+            .iter_mut()
+            .zip(&*pad)
+            .for_each(|(byte, pad)| *byte ^= pad);
+    }
+}

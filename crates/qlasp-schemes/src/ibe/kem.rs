@@ -1,0 +1,68 @@
+//! The ID-KEM, Algorithms 5 and 6: secure against chosen ciphertexts, with implicit rejection.
+//!
+//! ```text
+//! ciphertext = u, v, c = H'(k)          key = G'(id, ciphertext, k)
+//! ```
+
+use qlasp_lattice::Bits;
+use rand_core::TryCryptoRng;
+
+use super::{Identity, IdentityKey, Paper, Params, key_bytes};
+use crate::error::expect_len;
+use crate::hazmat::ibe::{apply_pad, lattice_len};
+use crate::secret::equal;
+use crate::symmetric::{Keystream, Symmetric};
+use crate::{Error, Secret};
+
+const COINS: &str = "qlasp ibe kem coins";
+
+/// The bytes of a ciphertext.
+pub const fn ciphertext_len<P: Params>() -> usize {
+    lattice_len::<P>() + P::CONFIRMATION_LEN
+}
+
+/// Makes a key, and the ciphertext that carries it to `to`.
+pub fn encapsulate<P: Params>(
+    to: &Identity,
+    rng: &mut impl TryCryptoRng,
+    ciphertext: &mut [u8],
+) -> Result<Secret, Error> {
+    expect_len(ciphertext, ciphertext_len::<P>())?;
+    let k = Bits::random(&mut Keystream::random(rng)?);
+    let (lattice, c) = ciphertext.split_at_mut(lattice_len::<P>());
+    to.encrypt::<P>(COINS, &k, lattice)?;
+    c.fill(0);
+    apply_pad::<P>(&k, c);
+    Ok(derive::<P>(
+        "qlasp ibe kem key",
+        &digest::<P>(to, ciphertext),
+        key_bytes::<P>(&k),
+    ))
+}
+
+/// Recovers the key. A ciphertext that [`encapsulate`] did not make gives an unrelated one.
+pub fn decapsulate<P: Params>(key: &IdentityKey, ciphertext: &[u8]) -> Result<Secret, Error> {
+    expect_len(ciphertext, ciphertext_len::<P>())?;
+    let (lattice, c) = ciphertext.split_at(lattice_len::<P>());
+    let (k, same) = key.decrypt::<P>(COINS, lattice)?;
+    let mut expected = zeroize::Zeroizing::new([0; Paper::CONFIRMATION_LEN]);
+    let expected = &mut expected[..c.len()];
+    apply_pad::<P>(&k, expected);
+
+    let digest = digest::<P>(&key.identity, ciphertext);
+    let mut shared = derive::<P>("qlasp ibe kem key", &digest, key_bytes::<P>(&k));
+    let rejected = derive::<P>("qlasp ibe kem rejected", &digest, key.rejection.expose());
+    shared.replace_if(&rejected, !(same & equal(expected, c)));
+    Ok(shared)
+}
+
+fn digest<P: Params>(identity: &Identity, ciphertext: &[u8]) -> Secret {
+    P::Symmetric::hash(
+        "qlasp ibe kem ciphertext",
+        &[identity.id.expose(), ciphertext],
+    )
+}
+
+fn derive<P: Params>(label: &str, digest: &Secret, secret: &[u8]) -> Secret {
+    P::Symmetric::hash(label, &[digest.expose(), secret])
+}
