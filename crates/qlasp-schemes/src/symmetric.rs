@@ -83,3 +83,19 @@ impl ByteStream for Keystream {
         self.0.write_keystream(out);
     }
 }
+
+/// A seed that only the holder of `basis` knows. It is never stored, so it cannot be damaged or
+/// mixed up apart from the basis, whose equation protects it.
+#[cfg(feature = "trapdoor")]
+pub(crate) fn seed_of<R: qlasp_lattice::Ring>(
+    label: &str,
+    basis: &qlasp_lattice::trapdoor::Basis<R>,
+) -> Secret {
+    let mut bytes = zeroize::Zeroizing::new([[0; 2]; 2 * 1024]);
+    let [f, g, ..] = basis.coefficients();
+    bytes
+        .iter_mut()
+        .zip(f.iter().chain(g))
+        .for_each(|(bytes, x)| *bytes = x.to_le_bytes());
+    Sha2Aes::hash(label, &[bytes[..2 * R::N].as_flattened()])
+}

@@ -5,14 +5,14 @@
 
 use std::sync::LazyLock;
 
-use qlasp_lattice::Backend;
-use qlasp_lattice::trapdoor::Basis;
+use qlasp_lattice::trapdoor::{Basis, Sampler};
+use qlasp_lattice::{Backend, ByteStream};
 use qlasp_schemes::ibe::{
     self, Compact, IdentityKey, MasterKey, MasterPublicKey, Paper, Params, cca, kem,
 };
-use qlasp_schemes::{Error, Secret, hazmat};
+use qlasp_schemes::{Error, hazmat};
 use rand_chacha::ChaCha8Rng;
-use rand_core::SeedableRng;
+use rand_core::{Rng, SeedableRng};
 
 fn seeded(seed: u64) -> ChaCha8Rng {
     ChaCha8Rng::seed_from_u64(seed)
@@ -44,20 +44,23 @@ fn extraction_gives_the_known_keys_on_every_back_end() {
 }
 
 #[test]
-fn a_reloaded_master_key_extracts_the_same_keys_and_its_seed_decides_them() {
-    let (basis, seed) = MASTERS[0].parts();
+fn a_reloaded_master_key_extracts_the_same_keys() {
     let extract = |master: &MasterKey| master.extract(7, b"node").unwrap().coefficients().to_vec();
     for backend in Backend::available() {
-        let load = |seed| {
-            MasterKey::from_parts(
-                backend,
-                Basis::from_coefficients(backend, basis.coefficients()).unwrap(),
-                seed,
-            )
-            .unwrap()
-        };
-        assert_eq!(extract(&load(seed.clone())), extract(&MASTERS[0]));
-        assert_ne!(extract(&load(Secret::from(&[1; 32]))), extract(&MASTERS[0]));
+        let basis = Basis::from_coefficients(backend, MASTERS[0].basis().coefficients()).unwrap();
+        assert_eq!(
+            extract(&MasterKey::from_basis(backend, basis).unwrap()),
+            extract(&MASTERS[0])
+        );
+    }
+}
+
+/// Coins that no authority would use.
+struct OtherCoins(ChaCha8Rng);
+
+impl ByteStream for OtherCoins {
+    fn fill(&mut self, out: &mut [u8]) {
+        self.0.fill_bytes(out);
     }
 }
 
@@ -118,12 +121,14 @@ fn only_the_named_identity_recovers_an_encapsulated_key() {
 fn a_changed_encapsulation_is_rejected_by_a_key_that_does_not_depend_on_its_plaintext() {
     fn check<P: Params>() {
         // Two keys of one identity decrypt alike, and differ only in their rejections.
-        let (basis, _) = MASTERS[0].parts();
-        let basis = Basis::from_coefficients(Backend::detect(), basis.coefficients()).unwrap();
-        let twin = MasterKey::from_parts(Backend::detect(), basis, Secret::from(&[1; 32])).unwrap();
-        let key = key(0, 7, "node");
-        let twin =
-            IdentityKey::new(key.identity().clone(), &twin.extract(7, b"node").unwrap()).unwrap();
+        let (key, sampler) = (
+            key(0, 7, "node"),
+            Sampler::new(Backend::detect(), MASTERS[0].basis(), ibe::WIDTH),
+        );
+        let second = sampler
+            .preimage(&key.identity().target(), &mut OtherCoins(seeded(6)))
+            .unwrap();
+        let twin = IdentityKey::new(key.identity().clone(), &second.s2).unwrap();
 
         let mut ciphertext = vec![0; kem::ciphertext_len::<P>()];
         let sent = kem::encapsulate::<P>(key.identity(), &mut seeded(3), &mut ciphertext);

@@ -95,8 +95,8 @@ fn any_changed_bit_message_or_key_fails() {
 }
 
 #[test]
-fn the_salt_differs_between_signings_and_between_messages_under_a_stuck_generator() {
-    let key = generate::<Q12289N512>(0);
-    let salt = |message: &[u8], seed| sign(&key, message, seed)[1..41].to_vec();
-    assert!(salt(b"a", 0) != salt(b"a", 1) && salt(b"a", 0) != salt(b"b", 0));
+fn the_coins_depend_on_the_generator_the_message_and_the_secret_key() {
+    let keys = [0, 1].map(generate::<Q12289N512>);
+    let salt = |key: usize, message: &[u8], seed| sign(&keys[key], message, seed)[1..41].to_vec();
+    assert!(![salt(0, b"a", 1), salt(0, b"b", 0), salt(1, b"a", 0)].contains(&salt(0, b"a", 0)));
 }

@@ -1,7 +1,7 @@
 //! Vectors as arrays, which the compiler vectorises where it can.
 //!
 //! A compiler that sees that a value is a mask may turn `mask & x` into a branch. So every mask
-//! comes from `sign_mask`, whose shift count passes through the crate's one optimisation barrier.
+//! comes from `sign_mask`, whose shift count passes through an optimisation barrier.
 
 use core::array::from_fn;
 use core::ops::{Add, BitAnd, BitXor, Sub};

@@ -21,6 +21,8 @@ pub struct Basis<R: Ring> {
 
 impl<R: Ring> Basis<R> {
     /// Draws `f` and `g` with σ = `1.17·√(q/2n)` until they make a basis.
+    ///
+    /// The big integers that solve the equation are freed without being wiped.
     pub fn generate_vartime(backend: Backend, stream: &mut impl ByteStream) -> Self {
         let sigma = QUALITY * Real::sqrt(f64::from(R::Q) / (2 * R::N) as f64);
         let mut coins = Coins::new(stream);
@@ -55,7 +57,11 @@ impl<R: Ring> Basis<R> {
         let excess = |j: usize| f[j] * big_g[j] - g[j] * big_f[j] - Complex(R::Q.into(), 0.0);
         let solved = (0..R::N / 2).map(|j| excess(j).norm_squared()).sum::<f64>() < 0.25;
         let [f, g, ..] = basis.coefficients();
-        (solved & is_good::<R>(f, g)).then_some(basis)
+        // Reduced, they come to about n·q/9. Longer ones would cost the sampler precision.
+        let [.., big_f, big_g] = &basis.parts;
+        let reduced =
+            big_f.squared_norm() + big_g.squared_norm() <= R::N as u64 * u64::from(R::Q) / 4;
+        (solved & reduced & is_good::<R>(f, g)).then_some(basis)
     }
 
     /// `f`, `g`, `F` and `G`.

@@ -4,7 +4,7 @@
 //! This is the sampler of Howe, Prest, Ricosset and Rossi, in the form of ePrint 2024/1709: the
 //! centre is split at the nearest integer, and not at the floor. Centres that are exact integers do
 //! occur, and a floor would jump there under the smallest rounding error. With an odd `‖(f, g)‖²`,
-//! exact halves do not.
+//! no halves are systematic.
 
 use core::f64::consts::{LN_2, LOG2_E};
 
@@ -111,7 +111,7 @@ impl<'a, S: ByteStream> Coins<'a, S> {
 /// True for the share `factor·exp(−x)` of all `coins`, where `x ≥ 0` and `factor ≤ 1`.
 ///
 /// With `x = s·ln 2 + r`, one half of the coins must fall below `factor·exp(−r)`, and s bits of
-/// the other must be zero. Chances below 2^-63 are taken as about that.
+/// the other must be zero. Chances below 2^-64 are taken as none.
 pub(super) fn accepts(coins: u128, x: f64, factor: f64) -> bool {
     let s = (x * LOG2_E) as i32;
     let r = x - f64::from(s) * LN_2;
@@ -128,10 +128,8 @@ pub(super) fn accepts(coins: u128, x: f64, factor: f64) -> bool {
         .iter()
         .rfold(0.0, |high, coefficient| high * r + coefficient);
     let threshold = (factor * exp * (1u64 << 62) as f64) as i64;
-    let halvings = (s | ((63 - s) >> 31)) & 63;
-    let (below, zeros) = (
-        ((coins >> 66) as i64) < threshold,
-        coins as u64 & ((1 << halvings) - 1) == 0,
-    );
-    below & zeros
+    let below = ((coins >> 66) as i64) < threshold;
+    let zeros = coins as u64 & ((1 << (s & 63)) - 1) == 0;
+    // Without the barrier these become separate branches, and the one on `zeros` depends on s.
+    core::hint::black_box(u8::from(below) & u8::from(zeros) & u8::from(s < 64)) != 0
 }

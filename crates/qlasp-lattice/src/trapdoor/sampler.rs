@@ -22,7 +22,7 @@ pub struct Preimage<R: Ring> {
 
 /// A basis, expanded for sampling.
 pub struct Sampler<R: Ring> {
-    expanded: Expanded<f64>,
+    pub(super) expanded: Expanded<f64>,
     h: NttPoly<R>,
     width: Width,
     min_sigma: f64,
@@ -30,6 +30,9 @@ pub struct Sampler<R: Ring> {
 }
 
 impl<R: Ring> Sampler<R> {
+    /// Expands `basis`. This one step divides by secrets and takes their square roots, which some
+    /// CPUs do in variable time.
+    ///
     /// # Panics
     /// If the width is outside its range.
     pub fn new(backend: Backend, basis: &Basis<R>, width: Width) -> Self {
@@ -45,35 +48,52 @@ impl<R: Ring> Sampler<R> {
         }
     }
 
-    /// A preimage that has been checked against its equation and its norm, or `None` if a fault
-    /// prevents one. Never release two for one target.
+    /// A preimage that has been checked against its equation and its norm, or `None` after a fault.
+    /// Never release two for one target.
     pub fn preimage(&self, target: &Poly<R>, stream: &mut impl ByteStream) -> Option<Preimage<R>> {
+        self.danger_traced_preimage(target, stream, |_| {})
+    }
+
+    /// Also shows `trace` the bits of each centre and width, which give the basis away. Preimages
+    /// almost never show a rounding difference, so a known-answer test must pin these.
+    pub fn danger_traced_preimage(
+        &self,
+        target: &Poly<R>,
+        stream: &mut impl ByteStream,
+        mut trace: impl FnMut([u64; 2]),
+    ) -> Option<Preimage<R>> {
         let mut coins = Coins::new(stream);
-        let mut gaussian = |centre, over_sigma| coins.gaussian(centre, over_sigma, self.min_sigma);
+        let mut gaussian = |centre: f64, over_sigma: f64| {
+            trace([centre.to_bits(), over_sigma.to_bits()]);
+            coins.gaussian(centre, over_sigma, self.min_sigma)
+        };
         // Fewer than one in 100,000 is too long. Whether one was says nothing about the basis.
-        (0..16).find_map(|_| {
+        let preimage = (0..16).find_map(|_| {
             let [s1, s2] = self
                 .expanded
                 .sample(target, &mut gaussian)
                 .map(|s| self.to_small(s));
-            let preimage = Preimage { s1: s1?, s2: s2? };
-            self.is_valid(target, &preimage).then_some(preimage)
-        })
-    }
+            let (s1, s2) = (s1?, s2?);
+            (s1.squared_norm() + s2.squared_norm() <= self.width.max_squared_norm)
+                .then_some(Preimage { s1, s2 })
+        })?;
 
-    fn is_valid(&self, target: &Poly<R>, Preimage { s1, s2 }: &Preimage<R>) -> bool {
-        let mut error = (&self.h * &s2.ntt()).inverse_ntt();
-        error += s1;
+        // A wrong equation is never retried: that would give another preimage than a sound run does.
+        let mut error = (&self.h * &preimage.s2.ntt()).inverse_ntt();
+        error += &preimage.s1;
         error -= target;
-        (error.squared_norm() == 0)
-            & (s1.squared_norm() + s2.squared_norm() <= self.width.max_squared_norm)
+        (error.squared_norm() == 0).then_some(preimage)
     }
 
-    /// A coefficient that does not fit saturates, and then fails the equation.
+    /// `None` if a coefficient is too large to store.
     fn to_small(&self, s: Values<f64>) -> Option<Small<R>> {
+        let exact = inverse_fft(s);
+        let fits = exact
+            .iter()
+            .fold(true, |fits, x| fits & (x.abs() < i16::MAX.into()));
         let coefficients: Zeroizing<Vec<i16>> =
-            Zeroizing::new(inverse_fft(s).iter().map(|&x| round(x) as i16).collect());
-        Small::from_coefficients(self.backend, &coefficients)
+            Zeroizing::new(exact.iter().map(|&x| round(x) as i16).collect());
+        Small::from_coefficients(self.backend, &coefficients).filter(|_| fits)
     }
 }
 
@@ -84,7 +104,7 @@ impl<R: Ring> fmt::Debug for Sampler<R> {
 }
 
 pub(super) struct Expanded<T: Real> {
-    basis: [Values<T>; 4],
+    pub(super) basis: [Values<T>; 4],
     root: Node<T>,
 }
 

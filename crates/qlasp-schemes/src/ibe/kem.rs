@@ -40,7 +40,8 @@ pub fn encapsulate<P: Params>(
     ))
 }
 
-/// Recovers the key. A ciphertext that [`encapsulate`] did not make gives an unrelated one.
+/// Recovers the key. A ciphertext that [`encapsulate`] did not make gives an unrelated one, unless
+/// anyone can see that it is malformed.
 pub fn decapsulate<P: Params>(key: &IdentityKey, ciphertext: &[u8]) -> Result<Secret, Error> {
     expect_len(ciphertext, ciphertext_len::<P>())?;
     let (lattice, c) = ciphertext.split_at(lattice_len::<P>());

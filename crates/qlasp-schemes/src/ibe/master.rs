@@ -10,8 +10,8 @@ use qlasp_lattice::{Backend, Exact, Small};
 use rand_core::TryCryptoRng;
 use sha2::{Digest, Sha256};
 
-use super::{MasterPublicKey, Ring, WIDTH};
-use crate::symmetric::{Keystream, Sha2Aes, Symmetric};
+use super::{Identity, MasterPublicKey, Ring, WIDTH};
+use crate::symmetric::{Keystream, Sha2Aes, Symmetric, seed_of};
 use crate::{Error, Secret};
 
 /// An authority's secret key.
@@ -25,18 +25,17 @@ pub struct MasterKey {
 }
 
 impl MasterKey {
-    /// Setup.
+    /// Setup. Copies of the key are left in freed memory.
     pub fn generate_vartime(backend: Backend, rng: &mut impl TryCryptoRng) -> Result<Self, Error> {
-        Self::from_stream(backend, &mut Keystream::random(rng)?)
+        Self::from_basis(
+            backend,
+            Basis::generate_vartime(backend, &mut Keystream::random(rng)?),
+        )
     }
 
-    fn from_stream(backend: Backend, stream: &mut Keystream) -> Result<Self, Error> {
-        let seed = stream.secret();
-        Self::from_parts(backend, Basis::generate_vartime(backend, stream), seed)
-    }
-
-    /// The key that [`parts`](Self::parts) came from. A basis must never meet a second seed.
-    pub fn from_parts(backend: Backend, basis: Basis<Ring>, seed: Secret) -> Result<Self, Error> {
+    /// Expands a stored key.
+    pub fn from_basis(backend: Backend, basis: Basis<Ring>) -> Result<Self, Error> {
+        let seed = seed_of("qlasp ibe seed", &basis);
         let mut public_bytes = [0; MasterPublicKey::LEN];
         basis
             .public_key()
@@ -53,9 +52,9 @@ impl MasterKey {
         })
     }
 
-    /// What to store: the basis, and the seed of the coins.
-    pub fn parts(&self) -> (&Basis<Ring>, &Secret) {
-        (&self.basis, &self.seed)
+    /// What to store.
+    pub fn basis(&self) -> &Basis<Ring> {
+        &self.basis
     }
 
     /// The public key.
@@ -71,30 +70,66 @@ impl MasterKey {
     /// Extract: the `sk` of `name` in `period`, checked against its equation and its norm.
     pub fn extract(&self, period: u64, name: &[u8]) -> Result<Small<Ring>, Error> {
         let identity = self.public.identity(period, name);
+        // A passing fault in a centre would give another key that meets every check.
+        let (sk, again) = (
+            self.sample(&identity, |_| {})?,
+            self.sample(core::hint::black_box(&identity), |_| {})?,
+        );
+        let difference = sk
+            .coefficients()
+            .iter()
+            .zip(again.coefficients())
+            .fold(0, |sum, (a, b)| sum | (a ^ b));
+        if difference == 0 {
+            Ok(sk)
+        } else {
+            Err(Error::Fault)
+        }
+    }
+
+    fn sample(
+        &self,
+        identity: &Identity,
+        trace: impl FnMut([u64; 2]),
+    ) -> Result<Small<Ring>, Error> {
         let coins = Sha2Aes::hash(
             "qlasp ibe extract",
             &[self.seed.expose(), identity.id.expose()],
         );
-        let preimage = self
-            .sampler
-            .preimage(&identity.target(), &mut Sha2Aes::expand(&coins));
+        let preimage = self.sampler.danger_traced_preimage(
+            &identity.target(),
+            &mut Sha2Aes::expand(&coins),
+            trace,
+        );
         Ok(preimage.ok_or(Error::Fault)?.s2)
     }
 }
 
-/// Checks that this build on this CPU extracts the known keys from a fixed master key.
+/// Checks that this build on this CPU extracts the known keys from a fixed master key, with the
+/// known bits in every centre and width on the way.
 pub fn self_test(backend: Backend) -> Result<(), Error> {
-    const KNOWN: u128 = 0x553d_66d4_24ca_ee91_2d9f_21b9_74dc_62d5;
-    let master = MasterKey::from_stream(backend, &mut Keystream::new(&Secret::from(&[0; 32])))?;
-    let mut digest = Sha256::new();
+    // If only the second answer has to change, then so must `SAMPLER_VERSION`.
+    const KNOWN_BASIS: u128 = 0xe944_8a47_290f_26d9_f03d_5000_d984_4893;
+    const KNOWN_KEYS: u128 = 0x2ea9_8f70_94ba_adb6_c7b1_e3aa_fbbc_8f8a;
+
+    let basis = Basis::generate_vartime(backend, &mut Keystream::new(&Secret::from(&[0; 32])));
+    let master = MasterKey::from_basis(backend, basis)?;
+    let absorb = |digest: &mut Sha256, values: &[i16]| {
+        values.iter().for_each(|x| digest.update(x.to_le_bytes()))
+    };
+    let (mut of_basis, mut of_keys) = (Sha256::new(), Sha256::new());
+    master
+        .basis
+        .coefficients()
+        .iter()
+        .for_each(|part| absorb(&mut of_basis, part));
     for period in 0..16 {
-        master
-            .extract(period, b"self-test")?
-            .coefficients()
-            .iter()
-            .for_each(|x| digest.update(x.to_le_bytes()));
+        let trace = |step: [u64; 2]| of_keys.update(step.map(u64::to_le_bytes).as_flattened());
+        let sk = master.sample(&master.public.identity(period, b"self-test"), trace)?;
+        absorb(&mut of_keys, sk.coefficients());
     }
-    if digest.finalize().starts_with(&KNOWN.to_be_bytes()) {
+    let is = |digest: Sha256, known: u128| digest.finalize().starts_with(&known.to_be_bytes());
+    if is(of_basis, KNOWN_BASIS) && is(of_keys, KNOWN_KEYS) {
         Ok(())
     } else {
         Err(Error::Fault)

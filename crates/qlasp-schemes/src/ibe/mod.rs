@@ -93,7 +93,7 @@ impl MasterPublicKey {
 
 impl Identity {
     /// `H(id)`
-    fn target(&self) -> Poly<Ring> {
+    pub fn target(&self) -> Poly<Ring> {
         self.hashed.clone().inverse_ntt()
     }
 

@@ -7,7 +7,7 @@ use crate::symmetric::{Sha2Aes, Sha3, Symmetric};
 
 /// A parameter set of the identity-based schemes.
 pub trait Params: 'static {
-    /// The name that every hash is bound to.
+    /// The name that the coins are bound to.
     const NAME: &'static str;
     /// The bytes of `k`, which is repeated to fill a polynomial.
     const KEY_LEN: usize;

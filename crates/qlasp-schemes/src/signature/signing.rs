@@ -6,19 +6,20 @@ use rand_core::TryCryptoRng;
 use sha2::{Digest, Sha256};
 
 use super::{Degree, SALT_LEN, VerifyingKey, encoding};
-use crate::symmetric::{Keystream, Sha2Aes, Symmetric};
+use crate::symmetric::{Keystream, Sha2Aes, Symmetric, seed_of};
 use crate::{Error, Secret};
 
 /// A secret key, kept expanded.
 #[derive(Debug)]
 pub struct SigningKey<R: Degree> {
     basis: Basis<R>,
+    seed: Secret,
     sampler: Sampler<R>,
     public: VerifyingKey<R>,
 }
 
 impl<R: Degree> SigningKey<R> {
-    /// Makes a key.
+    /// Makes a key. Copies of it are left in freed memory.
     pub fn generate_vartime(backend: Backend, rng: &mut impl TryCryptoRng) -> Result<Self, Error> {
         Ok(Self::from_basis(
             backend,
@@ -33,6 +34,7 @@ impl<R: Degree> SigningKey<R> {
             backend,
         };
         Self {
+            seed: seed_of("qlasp signature seed", &basis),
             sampler: Sampler::new(backend, &basis, R::SIGNATURE_WIDTH),
             basis,
             public,
@@ -58,12 +60,12 @@ impl<R: Degree> SigningKey<R> {
         out: &mut [u8],
     ) -> Result<usize, Error> {
         let out = out.get_mut(..R::MAX_SIGNATURE_LEN).ok_or(Error::Length)?;
-        // If a generator repeats itself, as after a snapshot, two messages still get different coins.
+        // Under a guessable or repeating generator, the coins stay secret and differ by message.
         let fresh = Secret::random(rng)?;
         let digest = Sha256::digest(message);
         let stream = &mut Sha2Aes::expand(&Sha2Aes::hash(
             "qlasp signature coins",
-            &[fresh.expose(), &digest],
+            &[self.seed.expose(), fresh.expose(), &digest],
         ));
         loop {
             // Each target has a salt of its own, so no target ever has two preimages.
