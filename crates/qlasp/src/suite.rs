@@ -7,6 +7,7 @@ use qlasp_schemes::pake::{Compact, Paper};
 use qlasp_schemes::password::PasswordAke;
 use qlasp_schemes::{Ake, NoKem};
 
+use crate::wipe::Depth;
 use crate::x25519mlkem768::X25519MlKem768;
 use crate::{Cipher, Error};
 
@@ -43,6 +44,7 @@ struct Row {
     share_lens: [usize; 2],
     strength: Strength,
     cipher: Option<Cipher>,
+    stack: Depth,
 }
 
 impl Suite {
@@ -65,6 +67,7 @@ impl Suite {
                     quantum: 215,
                 },
                 cipher: None,
+                stack: Depth::Shallow,
             },
             Self::PasswordPaper => Row {
                 name: "password-paper",
@@ -80,6 +83,7 @@ impl Suite {
                     quantum: 87,
                 },
                 cipher: Some(Cipher::Aes256Gcm),
+                stack: Depth::Deep,
             },
         }
     }
@@ -122,6 +126,11 @@ impl Suite {
     /// The one cipher that this suite runs with, if it has no choice.
     pub(crate) const fn cipher(self) -> Option<Cipher> {
         self.row().cipher
+    }
+
+    /// The stack that a step of the exchange leaves secrets on.
+    pub(crate) const fn stack(self) -> Depth {
+        self.row().stack
     }
 
     pub(crate) fn named_group(self) -> rustls::NamedGroup {

@@ -2,18 +2,35 @@
 
 use std::mem::MaybeUninit;
 
-/// More stack than any step of an exchange takes in an optimised build.
-const DEPTH: usize = 64 << 10;
+/// How much stack to wipe. Each is more than its work takes in an optimised build.
+#[derive(Clone, Copy)]
+pub(crate) enum Depth {
+    Shallow,
+    Deep,
+}
 
-/// Runs `work`, and then wipes the stack that it used.
-pub(crate) fn stack_after<T>(work: impl FnOnce() -> T) -> T {
-    #[inline(never)]
-    fn below<T>(work: impl FnOnce() -> T) -> T {
-        work()
+impl Depth {
+    pub(crate) const fn bytes(self) -> usize {
+        match self {
+            Self::Shallow => 48 << 10,
+            Self::Deep => 80 << 10,
+        }
     }
-    let result = below(work);
-    zeroize::zeroize_stack::<DEPTH>();
-    result
+
+    /// Runs `work`, and then wipes the stack that it used.
+    pub(crate) fn after<T>(self, work: impl FnOnce() -> T) -> T {
+        let result = below(work);
+        match self {
+            Self::Shallow => zeroize::zeroize_stack::<{ Self::Shallow.bytes() }>(),
+            Self::Deep => zeroize::zeroize_stack::<{ Self::Deep.bytes() }>(),
+        }
+        result
+    }
+}
+
+#[inline(never)]
+fn below<T>(work: impl FnOnce() -> T) -> T {
+    work()
 }
 
 /// Like a box, which would free its memory unwiped once its value had been moved out.

@@ -5,7 +5,7 @@ use std::time::{Duration, Instant};
 
 use anyhow::Result;
 
-const ROUNDS: usize = 400;
+const ROUNDS: usize = 800;
 /// Fewer rounds are run if an operation is so slow that they would take longer than this.
 const LONGEST: Duration = Duration::from_secs(12);
 const BATCH: Duration = Duration::from_millis(2);

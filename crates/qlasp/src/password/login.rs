@@ -26,7 +26,8 @@ impl Login {
     /// a login once and keep it. `realm` and `user` must be valid [`Name`]s.
     pub fn new(realm: &str, user: &str, password: &Password) -> Result<Self, Error> {
         let (realm, user) = (realm.parse()?, user.parse()?);
-        let stretched = wipe::stack_after(|| stretch(password, &realm, &user).map(Box::new))
+        let stretched = wipe::Depth::Deep
+            .after(|| stretch(password, &realm, &user).map(Box::new))
             .map_err(|error| {
                 Error::new(
                     ErrorKind::System,

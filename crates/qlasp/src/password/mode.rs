@@ -52,7 +52,8 @@ struct Client<P: Params, K: 'static> {
 impl<P: Params, K: Kem> Client<P, K> {
     fn new(suite: Suite, ake: &'static PasswordAke<P, K>, login: &Login) -> Result<Self, Error> {
         let (user, realm) = (login.user.as_bytes(), login.realm.as_bytes());
-        let party = wipe::stack_after(|| ake.party(user, realm, &login.stretched).map(Box::new))
+        let party = wipe::Depth::Deep
+            .after(|| ake.party(user, realm, &login.stretched).map(Box::new))
             .map_err(mode::refusal)?;
         let fingerprint = Fingerprint::of(&login.stretched);
         Ok(Self {
@@ -125,7 +126,8 @@ impl<P: Params, K: Kem> Server<P, K> {
                 .collect(),
             decoy: derive(users.realm(), &decoy),
         };
-        let prepared = (users.names().len() <= MAX_PREPARED).then(|| wipe::stack_after(prepare));
+        let prepared =
+            (users.names().len() <= MAX_PREPARED).then(|| wipe::Depth::Deep.after(prepare));
         Ok(Self {
             suite,
             ake,

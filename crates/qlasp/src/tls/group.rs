@@ -8,7 +8,7 @@ use rustls::{NamedGroup, ProtocolVersion};
 use super::context::Context;
 use super::mode::Request;
 use super::scope;
-use crate::{Error, Suite, wipe};
+use crate::{Error, Suite};
 
 #[derive(Debug)]
 struct Group(Suite);
@@ -90,7 +90,7 @@ impl ActiveKeyExchange for Started {
 /// Runs one step of the exchange. Then wipes the copies that its moves left on the stack, and
 /// keeps any error for the caller, since rustls would blur it.
 fn run<T>(context: &Context, step: impl FnOnce() -> Result<T, Error>) -> Result<T, rustls::Error> {
-    wipe::stack_after(step).map_err(|error| {
+    context.suite().stack().after(step).map_err(|error| {
         let message = error.to_string();
         context.record(error);
         rustls::Error::General(message)

@@ -1,6 +1,8 @@
 //! Handshakes driven by hand, so that a test can stand between the two sides or replace one.
 
 mod rules;
+#[cfg(target_os = "linux")]
+mod stack;
 mod wire;
 
 use std::io::Write;

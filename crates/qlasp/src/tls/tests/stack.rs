@@ -1,0 +1,47 @@
+//! How deep the steps of an exchange reach, against how deep the stack is wiped.
+
+use std::fs::File;
+use std::hint::black_box;
+use std::os::unix::fs::FileExt;
+
+use super::*;
+
+const WATCHED: usize = 256 << 10;
+
+/// Runs `step` on a zeroed stack, and returns how far below this frame it wrote.
+#[inline(never)]
+fn depth<T>(step: impl FnOnce() -> T) -> (usize, T) {
+    let (memory, mut seen) = (File::open("/proc/self/mem").unwrap(), vec![0; WATCHED]);
+    let top = black_box(&raw const memory).addr();
+    let step: Box<dyn FnOnce() -> T> = Box::new(step);
+    zeroize::zeroize_stack::<{ 2 * WATCHED }>();
+    let output = black_box(step)();
+    memory
+        .read_exact_at(&mut seen, (top - WATCHED) as u64)
+        .unwrap();
+    (
+        WATCHED - seen.iter().position(|&byte| byte != 0).unwrap(),
+        output,
+    )
+}
+
+#[test]
+fn no_step_reaches_below_the_stack_that_is_wiped() {
+    for &suite in Suite::ALL {
+        let (client, server) = endpoints(login("user"), suite);
+        // The first run also starts the random number generator.
+        complete(&client, &server);
+        let (initiating, request) = depth(|| Arc::clone(&client.0.mode).initiate().unwrap());
+        let (responding, response) =
+            depth(|| (server.endpoint.mode.claim(&request.share).unwrap().respond)().unwrap());
+        let (finishing, _) = depth(|| (request.finish)(&request.share, &response.share).unwrap());
+        let depths = [initiating, responding, finishing];
+        println!("{suite}: {depths:?}");
+        assert!(
+            depths
+                .iter()
+                .all(|depth| (8 << 10..suite.stack().bytes()).contains(depth)),
+            "{suite}: {depths:?}"
+        );
+    }
+}
