@@ -191,8 +191,7 @@ pub(crate) fn current_list(
         expect_own(own, list.authority(), format_args!("{path:?}")).map(|()| list)
     };
     path.exists().then(load).transpose().map_err(|error| {
-        // A list of a newer format is sound, and must not be removed.
-        if error.hint() == Some("upgrade qlasp") {
+        if internal::needs_upgrade(&error) {
             return error;
         }
         let hint =

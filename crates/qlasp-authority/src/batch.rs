@@ -28,11 +28,13 @@ pub(crate) fn run(
     mut progress: impl FnMut(usize, usize),
 ) -> Result<Vec<Name>, Error> {
     let extractor = master.extractor()?;
-    // This authority can make its own files again, but not those of the one that it replaces.
+    // This authority can make its own files again, but not those of the one that it replaces, nor
+    // those of a later release.
     names.par_iter().try_for_each(|name| {
         let path = file_of(name, out);
         match path.is_file().then(|| Identity::load(&path)) {
             Some(Ok(old)) => expect_own(&master.public, old.authority(), format_args!("{path:?}")),
+            Some(Err(error)) if internal::needs_upgrade(&error) => Err(error),
             _ => Ok(()),
         }
     })?;

@@ -70,25 +70,21 @@ impl Ledger {
     /// A missing ledger is never made anew: it is what keeps a second key from being released.
     pub(crate) fn open(path: &Path, authority: &PublicAuthority) -> Result<Self, Error> {
         let ledger = Self::connect(path)?;
-        let refuse = |message: &str, hint| {
-            Err(internal::in_file(
-                internal::error(ErrorKind::InvalidInput, message, hint),
-                path,
-            ))
-        };
+        let refuse = |error| Err(internal::in_file(error, path));
+        let mistaken = |message| internal::error(ErrorKind::InvalidInput, message, RESTORE);
         let number =
             |sql| ledger.read(|database| database.query_one(sql, [], |row| row.get::<_, i64>(0)));
         if number("PRAGMA application_id")? != i64::from(u32::from_be_bytes(LEDGER_ID)) {
-            return refuse("it is not an authority's ledger", RESTORE);
+            return refuse(mistaken("it is not an authority's ledger"));
         }
         if number("PRAGMA user_version")? > VERSION.into() {
-            return refuse("this ledger is from a newer qlasp", "upgrade qlasp");
+            return refuse(internal::newer("this ledger is from a newer qlasp"));
         }
         let sql = "SELECT fingerprint = ? FROM authority";
         if !ledger.read(|database| {
             database.query_one(sql, [authority.fingerprint()], |row| row.get::<_, bool>(0))
         })? {
-            return refuse("this ledger is another authority's", RESTORE);
+            return refuse(mistaken("this ledger is another authority's"));
         }
         Ok(ledger)
     }

@@ -53,11 +53,7 @@ impl Master {
                 "the master key needs version {} of the sampler, and this qlasp has version {SAMPLER_VERSION}",
                 self.sampler_version
             );
-            return Err(internal::error(
-                ErrorKind::InvalidInput,
-                message,
-                "upgrade qlasp",
-            ));
+            return Err(internal::newer(message));
         }
         SELF_TEST.map(|()| Extractor(self)).map_err(fault)
     }

@@ -58,12 +58,11 @@ pub(crate) fn read<T>(path: &Path, inspect: impl FnOnce(Export<'_>) -> T) -> Res
         .map_err(|error| Failure::usage(format!("{path:?}: {error}")))?;
     const REPEAT: &str = "export it again, and copy it as a binary file";
     let export = Export::parse(&bytes).map_err(|error| {
-        let is_newer = matches!(error, device::Error::Newer(_));
-        Failure::usage(format!("{path:?}: {error}")).hint(if is_newer {
-            "upgrade qlasp"
-        } else {
-            REPEAT
-        })
+        let message = format!("{path:?}: {error}");
+        match error {
+            device::Error::Newer(_) => internal::newer(message).into(),
+            _ => Failure::usage(message).hint(REPEAT),
+        }
     })?;
     match export {
         Export::Identity(identity) if identity.expand(Backend::detect()).is_err() => {

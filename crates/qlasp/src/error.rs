@@ -15,6 +15,8 @@ pub struct Error {
     message: String,
     hint: Option<&'static str>,
     io_kind: Option<io::ErrorKind>,
+    /// The file is sound but needs a later release, so it must not be replaced or removed.
+    pub(crate) needs_upgrade: bool,
     /// What a server tells its client, or what a client was told.
     pub(crate) denial: Option<Denial>,
 }
@@ -70,12 +72,20 @@ impl Error {
             message: message.into(),
             hint: None,
             io_kind: None,
+            needs_upgrade: false,
             denial: None,
         }
     }
 
     pub(crate) fn input(message: impl Into<String>) -> Self {
         Self::new(ErrorKind::InvalidInput, message)
+    }
+
+    pub(crate) fn newer(message: impl Into<String>) -> Self {
+        Self {
+            needs_upgrade: true,
+            ..Self::input(message).with_hint("upgrade qlasp")
+        }
     }
 
     pub(crate) fn io(kind: ErrorKind, action: &str, error: &io::Error) -> Self {

@@ -27,6 +27,15 @@ pub fn error(kind: ErrorKind, message: impl Into<String>, hint: &'static str) ->
     Error::new(kind, message).with_hint(hint)
 }
 
+/// The refusal of a file from a later release.
+pub fn newer(message: impl Into<String>) -> Error {
+    Error::newer(message)
+}
+
+pub fn needs_upgrade(error: &Error) -> bool {
+    error.needs_upgrade
+}
+
 /// Lets a server with certificates answer a client that offers only other application protocols.
 pub fn tolerate_alpn(options: Options) -> Options {
     Options {

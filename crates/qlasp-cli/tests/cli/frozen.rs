@@ -202,6 +202,11 @@ fn a_file_of_a_newer_format_is_called_that_and_is_left_alone() {
             "fleet/authority.pub",
             "seal --authority fleet/authority.pub --to gateway",
         ),
+        (
+            "keys/gateway.identity",
+            "authority issue fleet gateway --out keys",
+        ),
+        ("keys/gateway.identity", "authority renew fleet --out keys"),
         ("fleet/master.key", "authority renew fleet --out keys"),
         ("fleet/revoked", "authority revoke fleet gateway"),
         ("fleet/ledger.sqlite", "authority list fleet"),

@@ -93,7 +93,7 @@ impl Format {
         match checked {
             Some((version, _)) if version > self.version => {
                 let message = format!("{} has format {version}, from a newer qlasp", self.this());
-                Err(Error::input(message).with_hint("upgrade qlasp"))
+                Err(Error::newer(message))
             }
             _ => Ok(checked.map(|(_, payload)| payload)),
         }

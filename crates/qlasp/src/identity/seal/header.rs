@@ -89,14 +89,11 @@ struct Finder(RefCell<Vec<Result<Sealed, Error>>>);
 impl age::Identity for Finder {
     fn unwrap_stanza(&self, stanza: &Stanza) -> Option<Result<FileKey, DecryptError>> {
         let version: u8 = stanza.tag.strip_prefix("qlasp-v")?.parse().ok()?;
-        let newer = || {
-            Error::input(format!(
-                "this sealed file has format {version}, from a newer qlasp"
-            ))
-        };
         self.0.borrow_mut().push(match version {
             _ if stanza.tag == TAG => Sealed::from_stanza(stanza).ok_or_else(damaged),
-            2.. => Err(newer().with_hint("upgrade qlasp")),
+            2.. => Err(Error::newer(format!(
+                "this sealed file has format {version}, from a newer qlasp"
+            ))),
             _ => Err(damaged()),
         });
         None
