@@ -136,6 +136,21 @@ fn loading_a_file_leaves_nothing_however_it_was_saved_and_even_if_it_is_refused(
     findings.expect_none();
 }
 
+#[test]
+fn a_secret_file_that_is_taken_for_a_sealed_one_leaves_nothing() {
+    let (mut findings, identity) = (Findings::default(), &*IDENTITY);
+    for sample in secret_samples() {
+        let text = sample.text.as_bytes();
+        let remains = Remains::of(|| assert!(identity.open(text, std::io::sink()).is_err()));
+        findings.look(
+            format!("{:?}", sample.kind),
+            &remains,
+            &[&text[40..text.len() - 40]],
+        );
+    }
+    findings.expect_none();
+}
+
 /// As with `--key <(pass show key)`.
 #[test]
 fn loading_from_a_pipe_leaves_nothing() {
