@@ -128,7 +128,7 @@ def test_bad_input_names_its_cause(make, cause):
 
 def test_a_list_of_another_authority_or_a_misspelt_option_is_not_ignored(tmp_path):
     other = qlasp.Authority.init(tmp_path / "other")
-    with pytest.raises(qlasp.InputError, match="authority"):
+    with pytest.raises(qlasp.InputError, match="revoked.* of another authority"):
         Server.identity("keys/gateway.identity", allow="*", revoked=other.revoked_file)
     with pytest.raises(TypeError, match="revoke"):
         Server.identity("keys/gateway.identity", allow="*", revoke="fleet/revoked")

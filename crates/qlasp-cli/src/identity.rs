@@ -1,11 +1,11 @@
 //! From `--identity` and `--revoked` to identities that are fit for use.
 
 use std::collections::HashMap;
-use std::path::{Path, PathBuf};
+use std::path::PathBuf;
 use std::time::{Duration, SystemTime};
 
-use qlasp::internal::date;
-use qlasp::{Identity, Revocations};
+use qlasp::Identity;
+use qlasp::internal::{self, date};
 
 use crate::failure::Failure;
 use crate::report;
@@ -22,19 +22,14 @@ pub(crate) fn load(
     let mut identities: Vec<_> = paths.iter().map(Identity::load).collect::<Result<_, _>>()?;
     let mut listed = HashMap::new();
     for path in revoked {
-        let list = Revocations::load(path)?;
-        let concerned = |identity: &Identity| identity.authority() == list.authority();
-        if !identities.iter().any(concerned) {
-            return Err(foreign_list(path, &list));
-        }
-        for identity in identities.iter_mut().filter(|identity| concerned(identity)) {
-            if list.contains(identity.name()) {
+        let list = internal::apply_list(&mut identities, path)?;
+        for identity in &identities {
+            if identity.authority() == list.authority() && list.contains(identity.name()) {
                 report::note(format_args!(
                     "warning: identity {:?} is itself revoked",
                     identity.name()
                 ));
             }
-            *identity = identity.clone().with_revocations(&list)?;
         }
         let newest = listed
             .entry(list.authority().fingerprint())
@@ -71,14 +66,6 @@ pub(crate) fn load(
         *loaded = serial;
     }
     Ok(identities)
-}
-
-pub(crate) fn foreign_list(path: &Path, list: &Revocations) -> Failure {
-    let theirs = list.authority().fingerprint();
-    Failure::usage(format!(
-        "{path:?} is the revocation list of another authority, {theirs}"
-    ))
-    .hint("`qlasp inspect` shows a file's authority")
 }
 
 /// Warns of each identity that is not valid or soon will not be. Fails if none is valid.

@@ -3,7 +3,7 @@
 use std::fmt::Display;
 use std::io::{self, Write};
 
-use qlasp::{Session, Suite};
+use qlasp::{Session, Suite, internal};
 use serde_json::Value;
 
 use crate::failure::Failure;
@@ -52,12 +52,8 @@ pub(crate) fn unwritable(error: &io::Error) -> Failure {
 }
 
 pub(crate) fn warn_of(suite: Suite) {
-    if suite.is_for_study() {
-        let strength = suite.strength();
-        note(format_args!(
-            "warning: suite {suite} is for study: its estimate is {} bits classical and {} quantum",
-            strength.classical, strength.quantum
-        ));
+    if let Some(warning) = internal::warning(suite) {
+        note(format_args!("warning: {warning}"));
     }
 }
 

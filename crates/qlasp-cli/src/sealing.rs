@@ -7,12 +7,11 @@ use std::path::{Path, PathBuf};
 use std::time::SystemTime;
 
 use qlasp::internal::{self, Draft, Kind, Readers, unwritable};
-use qlasp::{ErrorKind, Identity, PublicAuthority, Revocations};
+use qlasp::{ErrorKind, Identity, PublicAuthority};
 use rustix::fs::fstat;
 
 use crate::args::{Open, Seal, Streams};
 use crate::failure::Failure;
-use crate::identity::foreign_list;
 
 pub(crate) fn seal(
     Seal {
@@ -24,10 +23,7 @@ pub(crate) fn seal(
 ) -> Result<(), Failure> {
     let authority = PublicAuthority::load(authority)?;
     if let Some(path) = revoked {
-        let list = Revocations::load(path)?;
-        if *list.authority() != authority {
-            return Err(foreign_list(path, &list));
-        }
+        let list = internal::list_of([&authority], path)?;
         if list.contains(to) {
             return Err(
                 Failure::authentication(format!("the name {to:?} is revoked"))

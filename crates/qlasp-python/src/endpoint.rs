@@ -7,7 +7,7 @@ use std::time::Duration;
 
 use pyo3::exceptions::PyUserWarning;
 use pyo3::prelude::*;
-use qlasp::{Identity, Login, Password, PeerKeys, Revocations, SecretKey, Source, Suite, Users};
+use qlasp::{Identity, Login, Password, PeerKeys, SecretKey, Source, Suite, Users, internal};
 
 use crate::connection::Connection;
 use crate::failure::{Failure, detached};
@@ -41,14 +41,10 @@ impl Options {
 }
 
 fn warn_of(py: Python<'_>, suite: Suite) -> PyResult<()> {
-    if !suite.is_for_study() {
+    let Some(warning) = internal::warning(suite) else {
         return Ok(());
-    }
-    let strength = suite.strength();
-    let warning = CString::new(format!(
-        "suite {suite} is for study: its estimate is {} bits classical and {} quantum",
-        strength.classical, strength.quantum
-    ))?;
+    };
+    let warning = CString::new(warning)?;
     // The user's call is above two of the package's own.
     PyErr::warn(py, &py.get_type::<PyUserWarning>(), &warning, 3)
 }
@@ -190,18 +186,9 @@ impl Server {
     }
 }
 
-/// Gives each list to the identities of its authority.
 fn revoke(identities: &mut [Identity], lists: &[PathBuf]) -> Result<(), Failure> {
     for path in lists {
-        let list = Revocations::load(path)?;
-        let concerned = |identity: &Identity| identity.authority() == list.authority();
-        // Then the first identity refuses it, with the reason.
-        let is_foreign = !identities.iter().any(concerned);
-        for identity in identities.iter_mut() {
-            if is_foreign || concerned(identity) {
-                *identity = identity.clone().with_revocations(&list)?;
-            }
-        }
+        internal::apply_list(identities, path)?;
     }
     Ok(())
 }

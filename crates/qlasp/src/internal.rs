@@ -1,5 +1,5 @@
-//! What `qlasp-authority`, the provider and the command share with this crate. They pin its exact version, and
-//! nothing here is part of the stable API.
+//! What `qlasp-authority`, the provider, the command and the Python package share with this crate.
+//! They pin its exact version, and nothing here is part of the stable API.
 
 use std::path::Path;
 
@@ -20,7 +20,8 @@ pub use crate::identity::seal::Sealed;
 pub use crate::identity::validity::{Schedule, date, seconds};
 pub use crate::rng::SystemRng;
 use crate::{
-    Error, ErrorKind, Identity, Login, Name, Options, Password, PublicAuthority, Revocations, Users,
+    Error, ErrorKind, Identity, Login, Name, Options, Password, PublicAuthority, Revocations,
+    Suite, Users,
 };
 
 pub fn error(kind: ErrorKind, message: impl Into<String>, hint: &'static str) -> Error {
@@ -42,6 +43,17 @@ pub fn tolerate_alpn(options: Options) -> Options {
         tolerates_alpn: true,
         ..options
     }
+}
+
+/// What to tell whoever chooses `suite`, if anything.
+pub fn warning(suite: Suite) -> Option<String> {
+    let strength = suite.strength();
+    suite.is_for_study().then(|| {
+        format!(
+            "suite {suite} is for study: its estimate is {} bits classical and {} quantum",
+            strength.classical, strength.quantum
+        )
+    })
 }
 
 pub fn in_file(error: Error, path: &Path) -> Error {
@@ -112,6 +124,31 @@ pub fn key_coefficients(identity: &Identity, period: u64) -> Option<&[i16]> {
 
 pub fn expanded_key(identity: &Identity, period: u64) -> Option<&IdentityKey> {
     identity.key(period)
+}
+
+/// Reads a revocation list, which must be from one of `authorities`.
+pub fn list_of<'a>(
+    authorities: impl IntoIterator<Item = &'a PublicAuthority>,
+    path: &Path,
+) -> Result<Revocations, Error> {
+    let list = Revocations::load(path)?;
+    if authorities.into_iter().any(|own| own == list.authority()) {
+        return Ok(list);
+    }
+    let theirs = list.authority().fingerprint();
+    let message = format!("{path:?} is the revocation list of another authority, {theirs}");
+    Err(Error::input(message).with_hint("`qlasp inspect` shows a file's authority"))
+}
+
+/// Reads a revocation list, and gives it to the identities of its authority.
+pub fn apply_list(identities: &mut [Identity], path: &Path) -> Result<Revocations, Error> {
+    let list = list_of(identities.iter().map(Identity::authority), path)?;
+    for identity in identities {
+        if identity.authority() == list.authority() {
+            *identity = identity.clone().with_revocations(&list)?;
+        }
+    }
+    Ok(list)
 }
 
 pub fn authority_file(authority: &PublicAuthority) -> Result<Zeroizing<String>, Error> {

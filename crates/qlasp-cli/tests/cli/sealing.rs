@@ -52,6 +52,7 @@ fn a_failure_names_its_cause_and_leaves_no_output_file() {
     sealed[300_000] ^= 1;
     site.write("changed", sealed);
     site.must("authority revoke fleet node");
+    site.must("authority init foreign");
     let before = site.list(".");
     for (args, code, cause) in [
         (
@@ -77,6 +78,11 @@ fn a_failure_names_its_cause_and_leaves_no_output_file() {
             format!("{SEAL} --revoked fleet/revoked plain"),
             3,
             "revoked",
+        ),
+        (
+            format!("{SEAL} --revoked foreign/revoked plain"),
+            2,
+            "another authority",
         ),
         (
             "seal --authority fleet/master.key --to node plain".into(),
